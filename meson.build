@@ -1,0 +1,27 @@
+project('gatehold', 'c', version: '0.1.0', meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DGATEHOLD_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wformat=2', '-Wno-format-nonliteral', '-Wstrict-prototypes', '-Wvla',
+    '-Wno-missing-field-initializers', '-fstack-protector-strong', '-fstack-clash-protection', '-fcf-protection'),
+  language: 'c')
+if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
+endif
+add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
+
+root = include_directories('.')
+jansson = dependency('jansson')
+libm = cc.find_library('m')
+sodium = dependency('libsodium')
+threads = dependency('threads')
+uv = dependency('libuv')
+
+subdir('proto')
+subdir('common')
+subdir('world')
+if get_option('tests')
+  subdir('tests')
+endif

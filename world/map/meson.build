@@ -1,0 +1,1 @@
+maps = declare_dependency(dependencies: common)
