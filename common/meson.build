@@ -1,2 +1,43 @@
-common_library = static_library('common', 'base.c', dependencies: [wire])
-common = declare_dependency(link_with: common_library, dependencies: [wire, jansson])
+functions_header = custom_target('functions.h', output: 'functions.h', capture: true,
+  input: [
+    'functions/base.lua',
+    'functions/processes.lua',
+    'functions/accounts.lua',
+    'functions/placement.lua',
+    'functions/sessions.lua',
+    'functions/commit.lua',
+  ],
+  command: [find_program('functions/bundle'), '@INPUT@'])
+
+common_dependencies = [
+  wire,
+  jansson,
+  sodium,
+  threads,
+  uv,
+  dependency('hiredis'),
+  dependency('inih'),
+  dependency('libutf8proc'),
+  dependency('libzmq'),
+]
+common_library = static_library('common',
+  'arena.c',
+  'base.c',
+  'link.c',
+  'log.c',
+  'mail.c',
+  'mesh.c',
+  'name.c',
+  'node.c',
+  'queue.c',
+  'redis.c',
+  'redis_address.c',
+  'roster.c',
+  'settings.c',
+  'socket_path.c',
+  'store.c',
+  'text.c',
+  'uid.c',
+  functions_header,
+  dependencies: common_dependencies)
+common = declare_dependency(link_with: common_library, dependencies: common_dependencies)

@@ -1,0 +1,217 @@
+-- The one way to place a player: at login, through a portal, in a drain and after a crash.
+--
+--   placing --attach--> playing <--> away --release--> released --place--> placing
+--      any state, when its shard is given up ----------> lost -----place--> placing
+--
+-- Placing and releasing each raise the character's epoch, which fences every earlier owner. A session that no shard
+-- holds (placing, released, lost) is in the sorted set `unsettled`, from which sessions.lua sweeps it if nobody comes.
+
+local HELD = { placing = true, playing = true, away = true }
+
+--- The answer for when nothing is wrong but that the cluster is not ready. The gateway asks again.
+local WAIT = { 'result', 'wait' }
+
+---@param id string?
+---@return boolean
+local function takes_players(id)
+  return id ~= nil and redis.call('HGET', lib.key('process', id), 'state') == 'ready'
+end
+
+---@return string? id The shard with the fewest players, counting each world as one more.
+function lib.least_loaded_shard()
+  local best, best_load
+  for _, id in ipairs(redis.call('SMEMBERS', lib.key('processes'))) do
+    if id:sub(1, 6) == 'world-' and takes_players(id) then
+      local load = redis.call('SCARD', lib.key('shard', id, 'sessions'))
+        + redis.call('SCARD', lib.key('shard', id, 'worlds'))
+      if not best or load < best_load then best, best_load = id, load end
+    end
+  end
+  return best
+end
+
+--- Gives a world to a shard, under a new epoch of its own.
+---@param world string
+---@param shard string
+function lib.assign_world(world, shard)
+  local key = lib.key('world', world)
+  local previous = redis.call('HGET', key, 'shard')
+  if previous then redis.call('SREM', lib.key('shard', previous, 'worlds'), world) end
+  redis.call('SADD', lib.key('shard', shard, 'worlds'), world)
+  redis.call('HSET', key, 'shard', shard)
+  redis.call('HINCRBY', key, 'epoch', 1)
+end
+
+---@param map string
+---@return {entry: boolean, private: boolean, capacity: integer}?
+local function rules_of(map)
+  local rules = map and redis.call('HGET', lib.key('maps'), map)
+  return rules and cjson.decode(rules) or nil
+end
+
+--- A refusal if the game does not let a client ask for this place.
+---@param map string
+---@param table_id string
+function lib.check_wish(map, table_id)
+  local entry = redis.call('HGET', lib.key('game'), 'entry')
+  if not entry then return WAIT end
+  if map == '' and table_id == '0' then return nil end
+  local rules = rules_of(map ~= '' and map or entry)
+  if not rules then return lib.refuse('NO_SUCH_MAP', 'This game has no such map.') end
+  if not rules.entry then return lib.refuse('NOT_ALLOWED', 'This map cannot be entered by logging in.') end
+  if table_id ~= '0' and not rules.tables then return lib.refuse('NOT_ALLOWED', 'This map has no tables.') end
+end
+
+--- The world for a map and table that has room, or nil if one must be opened, or false if the table is full.
+---@param map string
+---@param table_id string
+---@param capacity integer 0 for no limit.
+---@return string|false|nil
+local function world_with_room(map, table_id, capacity)
+  local worlds = redis.call('SMEMBERS', lib.key('worlds', map, table_id))
+  for _, world in ipairs(worlds) do
+    if capacity == 0 or redis.call('SCARD', lib.key('world', world, 'sessions')) < capacity then return world end
+  end
+  if table_id ~= '0' and worlds[1] then return false end
+end
+
+---@param map string
+---@param table_id string
+---@return string
+local function open_world(map, table_id)
+  local world = lib.next_id('world')
+  redis.call('HSET', lib.key('world', world), 'map', map, 'table', table_id)
+  redis.call('SADD', lib.key('worlds', map, table_id), world)
+  redis.call('SADD', lib.key('worlds'), world)
+  return world
+end
+
+--- Where a character that no shard holds is to go: the wish, the session's place, the saved map or the entry map.
+---@param character table<string, string>
+---@param session table<string, string>?
+---@param wish {map: string, table: string}?
+---@return string, string
+local function destination(character, session, wish)
+  if wish then return wish.map, wish.table end
+  if session and rules_of(session.map) then return session.map, session.table end
+  local saved = rules_of(character.map)
+  if saved and not saved.private then return character.map, '0' end
+  return redis.call('HGET', lib.key('game'), 'entry'), '0'
+end
+
+--- Records a new route. Returns the session as it now is, or nil and the answer to give.
+---@param dbid string
+---@param character table<string, string>
+---@param session table<string, string>?
+---@param wish {map: string, table: string}?
+local function route(dbid, character, session, wish)
+  local map, table_id = destination(character, session, wish)
+  local rules = rules_of(map)
+  if not rules then return nil, WAIT end
+
+  local stays = session and session.map == map and session.table == table_id and session.world ~= ''
+    and redis.call('EXISTS', lib.key('world', session.world)) == 1
+  local world = session and stays and session.world or world_with_room(map, table_id, rules.capacity)
+  if world == false then return nil, lib.refuse('FULL', 'That table is full.') end
+  local shard = world and redis.call('HGET', lib.key('world', world), 'shard') or nil
+  local moves = not takes_players(shard)
+  if moves then shard = lib.least_loaded_shard() end
+  if not shard then return nil, WAIT end
+
+  world = world or open_world(map, table_id)
+  if moves then lib.assign_world(world, shard) end
+  local id = session and character.session or lib.next_id('session')
+  local epoch = string.format('%d', character.epoch + 1)
+  local key = lib.key('session', id)
+  if session then
+    lib.unlist_session(id, session, session.world ~= world)
+    if session.shard ~= shard then lib.event('move', 'session', id, 'dbid', dbid, 'from', session.shard, 'to', shard) end
+  else
+    redis.call('HSET', key, 'account', character.account, 'name', character.name, 'dbid', dbid, 'gateway', '',
+      'since', lib.now_ms())
+    redis.call('HSET', lib.key('online'), character.name, id)
+  end
+  redis.call('HSET', key, 'shard', shard, 'world', world, 'map', map, 'table', table_id, 'state', 'placing')
+  redis.call('HSET', lib.key('character', dbid), 'epoch', epoch, 'session', id)
+  redis.call('SADD', lib.key('world', world, 'sessions'), id)
+  redis.call('SADD', lib.key('shard', shard, 'sessions'), id)
+  redis.call('ZADD', lib.key('unsettled'), lib.now_ms(), id)
+  character.epoch, character.session = epoch, id
+  return { shard = shard, world = world, map = map, table = table_id }
+end
+
+--- What placing needs of a character, without its saved data. nil if it is damaged or from a newer version.
+---@param dbid string
+---@return table<string, string>?
+local function character_of(dbid)
+  local fields = redis.pcall('HMGET', lib.key('character', dbid), 'format', 'name', 'account', 'epoch', 'session',
+    'map', 'connection')
+  if fields.err or fields[1] ~= lib.FORMAT or not (fields[2] and fields[3] and tonumber(fields[4])) then return nil end
+  return { name = fields[2], account = fields[3], epoch = fields[4], session = fields[5] or nil,
+    map = fields[6] or nil, connection = fields[7] or '0' }
+end
+
+local function damaged()
+  return lib.refuse('DAMAGED', 'This character is damaged, or was saved by a newer version of the server.')
+end
+
+---@param dbid string
+---@param character table<string, string>
+---@param session table<string, string>?
+---@param wish {map: string, table: string}?
+local function answer_with_route(dbid, character, session, wish)
+  if not (session and HELD[session.state] and lib.is_alive(session.shard)) then
+    local refusal
+    session, refusal = route(dbid, character, session, wish)
+    if not session then return refusal end
+  end
+  return { 'result', 'ok', 'dbid', dbid, 'session', character.session, 'epoch', character.epoch,
+    'shard', session.shard:sub(7), 'world', session.world, 'map', session.map, 'table', session.table }
+end
+
+--- Places a new connection of a character. One that a live shard holds stays there, and that shard sees to the wish.
+---@param dbid string
+---@param request LoginRequest
+function lib.place(dbid, request)
+  local character = character_of(dbid)
+  if not character then return damaged() end
+  local session = character.session and lib.hash(lib.key('session', character.session))
+  local wish
+  if (request.map ~= '' or request.table ~= '0') and not (session and request.resume) then
+    local refusal = lib.check_wish(request.map, request.table)
+    if refusal then return refusal end
+    wish = { map = request.map ~= '' and request.map or redis.call('HGET', lib.key('game'), 'entry'),
+      table = request.table }
+  end
+  local answer = answer_with_route(dbid, character, session, wish)
+  if answer[2] ~= 'ok' then return answer end
+  -- The number only counts once a shard attaches it, so a call that is repeated late displaces nobody.
+  local connection = redis.call('HINCRBY', lib.key('character', dbid), 'connections', 1)
+  for _, value in ipairs({ 'connection', connection, 'wish_map', wish and wish.map or '' }) do
+    answer[#answer + 1] = value
+  end
+  return answer
+end
+
+-- dbid, session, connection: places again a connection that was placed before.
+define('place_again', function(args)
+  local dbid, id, connection = unpack(args)
+  local character = character_of(dbid)
+  if not character then return damaged() end
+  if tonumber(character.connection) > tonumber(connection) then
+    return lib.refuse('REPLACED', 'This character has logged in somewhere else.')
+  end
+  local session = character.session == id and lib.hash(lib.key('session', id))
+  if not session then return lib.refuse('RETRY', 'The session has ended. Log in again.') end
+  local answer = answer_with_route(dbid, character, session)
+  if answer == WAIT then redis.call('ZADD', lib.key('unsettled'), 'XX', lib.now_ms(), id) end
+  return answer
+end, { 'allow-oom' })
+
+-- The entry map, then each map's name and rules. Shards publish it, as only they read the game.
+define('publish_game', function(args)
+  redis.call('DEL', lib.key('maps'))
+  for i = 2, #args, 2 do redis.call('HSET', lib.key('maps'), args[i], args[i + 1]) end
+  redis.call('HSET', lib.key('game'), 'entry', args[1])
+  return { 'result', 'ok' }
+end, { 'allow-oom' })

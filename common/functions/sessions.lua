@@ -1,0 +1,163 @@
+-- A session from the moment that a shard takes it up until it ends, and the sweeping of those that nobody holds.
+-- placement.lua has the states.
+
+--- Whether a shard's write for a character counts: the fence.
+---@param shard string
+---@param dbid string
+---@param epoch string
+---@return boolean
+function lib.holds(shard, dbid, epoch)
+  return lib.is_alive(shard) and redis.pcall('HGET', lib.key('character', dbid), 'epoch') == epoch
+end
+
+--- Deletes a world that has no sessions.
+---@param world string
+---@return boolean closed
+local function close_if_empty(world)
+  if redis.call('EXISTS', lib.key('world', world, 'sessions')) == 1 then return false end
+  local record = lib.hash(lib.key('world', world))
+  if record then
+    redis.call('SREM', lib.key('worlds', record.map, record.table), world)
+    redis.call('SREM', lib.key('shard', record.shard, 'worlds'), world)
+    redis.call('SREM', lib.key('worlds'), world)
+    redis.call('DEL', lib.key('world', world), lib.key('world', world, 'snapshot'))
+  end
+  return true
+end
+
+--- Takes a session off its shard's list, and perhaps its world's. A world that its shard has opened is closed by it.
+---@param id string
+---@param session table<string, string>
+---@param leaves_world boolean
+function lib.unlist_session(id, session, leaves_world)
+  redis.call('SREM', lib.key('shard', session.shard, 'sessions'), id)
+  if not leaves_world or session.world == '' then return end
+  redis.call('SREM', lib.key('world', session.world, 'sessions'), id)
+  local opened_by = redis.call('HGET', lib.key('world', session.world), 'opened_by')
+  if not lib.is_alive(opened_by or nil) or opened_by ~= redis.call('HGET', lib.key('world', session.world), 'shard') then
+    close_if_empty(session.world)
+  end
+end
+
+--- Removes one session's keys, and never a newer session's.
+---@param id string
+function lib.end_session(id)
+  local session = lib.hash(lib.key('session', id))
+  redis.call('ZREM', lib.key('unsettled'), id)
+  if not session then return end
+  local character = lib.key('character', session.dbid)
+  lib.unlist_session(id, session, true)
+  if redis.call('HGET', lib.key('online'), session.name) == id then redis.call('HDEL', lib.key('online'), session.name) end
+  if redis.pcall('HGET', character, 'session') == id then
+    redis.call('HDEL', character, 'session')
+    redis.call('HINCRBY', character, 'epoch', 1)
+  end
+  redis.call('DEL', lib.key('session', id))
+  lib.event('logout', 'session', id, 'dbid', session.dbid)
+end
+
+-- Binds a connection to a character that the shard holds or is to load, and answers with the character.
+define('attach', function(args)
+  local shard, dbid, epoch, connection, resumes, gateway, address = unpack(args)
+  if not lib.holds(shard, dbid, epoch) then return { 'result', 'moved' } end
+  local key = lib.key('character', dbid)
+  local character = assert(lib.hash(key))
+  local session_key = lib.key('session', character.session)
+  local current = character.connection or '0'
+  if tonumber(current) > tonumber(connection) then
+    return lib.refuse('REPLACED', 'This character has logged in somewhere else.')
+  end
+  if current ~= connection then
+    character.previous_connection = current
+    redis.call('HSET', key, 'connection', connection, 'previous_connection', current)
+    lib.event('login', 'session', character.session, 'dbid', dbid, 'gateway', gateway, 'address', address)
+  end
+  local world, carried = unpack(redis.call('HMGET', session_key, 'world', 'carried'))
+  redis.call('HSET', session_key, 'state', 'playing', 'gateway', gateway, 'address', address)
+  redis.call('HSET', lib.key('world', world), 'opened_by', shard)
+  redis.call('ZREM', lib.key('unsettled'), character.session)
+  if resumes == '0' then resumes = character.previous_connection end
+  -- What a session carries is good for the one placement that follows its release.
+  local carried_to, state = (carried or ''):match('^(%d+) (.*)$')
+  return { 'result', 'ok', 'name', character.name, 'version', character.version or '', 'data', character.data or false,
+    'map', character.map or '', 'x', character.x or 0, 'y', character.y or 0,
+    'stored', character.stored_connection == resumes and character.stored_seq or 0,
+    'carried', carried_to == epoch and state or '' }
+end, { 'allow-oom' })
+
+-- shard, dbid, epoch, connection: that connection has dropped.
+define('away', function(args)
+  local shard, dbid, epoch, connection = unpack(args)
+  if not lib.holds(shard, dbid, epoch) then return { 'result', 'moved' } end
+  local id, current = unpack(redis.call('HMGET', lib.key('character', dbid), 'session', 'connection'))
+  if current == connection then redis.call('HSET', lib.key('session', id), 'state', 'away') end
+  return { 'result', 'ok' }
+end, { 'allow-oom' })
+
+-- Lets a character go, at the position given if there is one. `how` is 'end', 'travel' to a map and table, or 'stay'
+-- in its world, wherever that goes.
+define('release', function(args)
+  local shard, dbid, epoch, map, x, y, how, next_map, next_table, carried, ended_token = unpack(args)
+  if ended_token ~= '' then redis.call('DEL', lib.key('token', ended_token)) end
+  if not lib.holds(shard, dbid, epoch) then return { 'result', 'moved' } end
+  local key = lib.key('character', dbid)
+  local id = redis.call('HGET', key, 'session')
+  if map ~= '' then redis.call('HSET', key, 'map', map, 'x', x, 'y', y) end
+  if how == 'end' then
+    lib.end_session(id)
+    return { 'result', 'ok' }
+  end
+  local session_key = lib.key('session', id)
+  local next_epoch = string.format('%d', redis.call('HINCRBY', key, 'epoch', 1) + 1)
+  lib.unlist_session(id, assert(lib.hash(session_key)), how == 'travel')
+  if how == 'travel' then redis.call('HSET', session_key, 'world', '', 'map', next_map, 'table', next_table) end
+  redis.call('HSET', session_key, 'state', 'released', 'carried', next_epoch .. ' ' .. carried)
+  redis.call('ZADD', lib.key('unsettled'), lib.now_ms(), id)
+  return { 'result', 'ok' }
+end, { 'allow-oom' })
+
+-- shard, then dbid, epoch, map, x, y for each character that has walked.
+define('save_positions', function(args)
+  if not lib.is_alive(args[1]) then return { 'result', 'gone' } end
+  for i = 2, #args, 5 do
+    local key = lib.key('character', args[i])
+    if redis.pcall('HGET', key, 'epoch') == args[i + 1] then
+      redis.call('HSET', key, 'map', args[i + 2], 'x', args[i + 3], 'y', args[i + 4])
+    end
+  end
+  return { 'result', 'ok' }
+end, { 'allow-oom' })
+
+-- shard, world. It stays open if somebody is on the way there.
+define('close_world', function(args)
+  local shard, world = unpack(args)
+  local ours = redis.call('HGET', lib.key('world', world), 'shard') == shard
+  return { 'result', (not ours or close_if_empty(world)) and 'ok' or 'kept' }
+end, { 'allow-oom' })
+
+local SWEPT_AT_ONCE = 200
+
+--- Marks some of a dead shard's sessions as lost, and once there are none, closes its empty worlds.
+---@param shard string
+local function sweep_shard(shard)
+  local sessions = redis.call('SPOP', lib.key('shard', shard, 'sessions'), SWEPT_AT_ONCE)
+  for _, id in ipairs(sessions) do
+    redis.call('HSET', lib.key('session', id), 'state', 'lost')
+    redis.call('ZADD', lib.key('unsettled'), lib.now_ms(), id)
+  end
+  if sessions[1] then return end
+  local worlds = redis.call('SPOP', lib.key('shard', shard, 'worlds'), SWEPT_AT_ONCE)
+  for _, world in ipairs(worlds) do close_if_empty(world) end
+  if not worlds[1] then redis.call('SREM', lib.key('unswept'), shard) end
+end
+
+-- One short round of clean-up, which ends sessions that have been unsettled for the milliseconds given.
+-- The answer's "more" is 1 if another round is worth it.
+define('sweep', function(args)
+  local shard = redis.call('SRANDMEMBER', lib.key('unswept'))
+  if shard then sweep_shard(shard) end
+  local stale = redis.call('ZRANGEBYSCORE', lib.key('unsettled'), '-inf', lib.now_ms() - args[1], 'LIMIT', 0,
+    SWEPT_AT_ONCE)
+  for _, id in ipairs(stale) do lib.end_session(id) end
+  return { 'result', 'ok', 'more', (shard or stale[1]) and 1 or 0 }
+end, { 'allow-oom' })

@@ -1,0 +1,45 @@
+/* common/node.h: the process around a core (common/core.h): settings, the loop, signals, the 20 Hz clock, Redis, the
+ * roster, the links and the mail. A server's main opens a node, builds its core, runs the node and closes both. */
+#pragma once
+#include "common/mesh.h"
+#include "common/redis.h"
+
+struct node {
+    struct settings settings;
+    uv_loop_t *loop;
+    struct store *store;
+    uint64_t seed;
+
+    /* Runs after all that was ready has been handled and sent on, just before the loop sleeps. May be NULL. */
+    void (*before_sleep)(void *context);
+    void *before_sleep_context;
+
+    enum role role;
+    struct core *core;
+    struct redis_address redis_address;
+    struct redis *redis, *roster_redis, *mail_redis;
+    struct roster roster;
+    struct mesh *mesh;
+    uv_timer_t clock;
+    uv_prepare_t prepare;
+    uv_signal_t signals[2];
+    char host[UV_MAXHOSTNAMESIZE];
+    uint64_t tick_due_ms, stop_deadline_ms;
+    uint64_t ticks, tick_time_us, slowest_tick_us;
+    uint32_t ticks_since_stopped;
+    bool ever_joined;
+    int exit_status;
+};
+
+/* Reads the command line into `node->settings`. It ends the process after --help, --version or a mistake. */
+void node_configure(struct node *node, enum role role, const char *summary, struct command_line *line, int argc,
+                    char **argv);
+
+/* False, and logged, if the process cannot start. Either way it is to be closed. */
+bool node_open(struct node *node);
+
+/* Returns the process's exit status, when the core has stopped or cannot. */
+int node_run(struct node *node, struct core *core);
+
+/* Close the core's own handles first. Nothing calls the core after this. */
+void node_close(struct node *node);

@@ -1,0 +1,16 @@
+/* common/redis_address.h: where Redis is, and how to be let in. */
+#pragma once
+#include "common/settings.h"
+
+struct redis_address {
+    char *path; /* Of a Unix socket; NULL for TCP. */
+    char *host;
+    char *user, *password; /* NULL if not given. */
+    uint16_t port;
+    uint32_t database;
+    char *shown; /* Without the password, for messages. */
+};
+
+/* From the `redis` setting, or else the socket in `dir`. A problem never repeats the URL, which may hold a secret. */
+bool redis_address_parse(struct redis_address *address, const struct settings *settings, struct problem *problem);
+void redis_address_free(struct redis_address *address);
