@@ -17,8 +17,9 @@ struct map_object {
     char *name, *type, *layer; /* Never NULL. `type` is Tiled's type or class. */
     struct tile at;            /* Its first tile, and how many it covers: at least 1 x 1, all on the map. */
     uint16_t width, height;
+    bool off_map;       /* It was drawn wholly outside the map, and `at` is the nearest tile. */
     json_t *properties; /* An object of strings, numbers and booleans. */
-    unsigned line;      /* In the map's file; 0 if the format does not tell. */
+    unsigned line;      /* In the map's file. */
 };
 
 struct map {
@@ -32,9 +33,10 @@ struct map {
     struct map_index *index; /* What makes the questions below, and paths, quick. */
 };
 
-/* Takes over `blocked`, which came from malloc. */
+/* Takes over `blocked`, which came from malloc. Each side is from 1 to MAP_SIDE_MAX. */
 struct map *map_from_grid(uint16_t width, uint16_t height, uint8_t *blocked);
 void map_free(struct map *map);
+void map_objects_free(struct map_object *objects, size_t count);
 
 static inline bool tile_equal(struct tile a, struct tile b) {
     return a.x == b.x && a.y == b.y;
@@ -48,7 +50,7 @@ static inline bool map_is_open(const struct map *map, uint32_t x, uint32_t y) {
 /* Whether a walk joins two tiles. It needs no search. */
 bool map_connects(const struct map *map, struct tile a, struct tile b);
 
-/* Whether the straight line between two tiles misses every wall. The same both ways. */
+/* Whether the straight line between two tiles misses every wall, even its corner. The same both ways. */
 bool map_in_sight(const struct map *map, struct tile a, struct tile b);
 
 /* Both need a map with an open tile. `near` may lie off the map. */
