@@ -4,3 +4,4 @@ suite = declare_dependency(
   dependencies: [check, common])
 
 subdir('map')
+subdir('fuzz')

@@ -13,12 +13,16 @@ enum { ZLIB_OR_GZIP = MAX_WBITS + 32 };
 /* Decoders return how many bytes they made, or one of these. */
 static const size_t TOO_MANY = SIZE_MAX, DAMAGED = SIZE_MAX - 1;
 
-const char *cells_text(struct reader *reader, const json_t *holder) {
+const char *cells_take_text(struct reader *reader, const json_t *holder) {
     json_t *data = json_object_get(holder, "data");
     if (!data) return "";
     if (json_is_string(data)) return json_string_value(data);
-    if (json_is_integer(data) && (size_t)json_integer_value(data) < reader->tile_text.size)
-        return (const char *)reader->tile_text.data + json_integer_value(data);
+    size_t place = json_integer_value(data);
+    if (json_is_integer(data) && place >= reader->tile_text_taken && place < reader->tile_text.size) {
+        const char *text = (const char *)reader->tile_text.data + place;
+        reader->tile_text_taken = place + strlen(text) + 1;
+        return text;
+    }
     refuse(reader, holder, "\"data\" must be text, or a list of whole numbers from 0 to %u", UINT32_MAX);
     return "";
 }
@@ -79,8 +83,9 @@ static size_t decode_base64(const char *text, const struct compression *compress
     return made;
 }
 
-bool cells_decode(struct reader *reader, const json_t *layer, const json_t *holder, uint32_t *gids, size_t count) {
-    const char *name = text_of(reader, layer, "name"), *text = cells_text(reader, holder);
+bool cells_decode(struct reader *reader, const json_t *layer, const json_t *holder, const char *text, uint32_t *gids,
+                  size_t count) {
+    const char *name = text_of(reader, layer, "name");
     const char *encoding = text_of(reader, layer, "encoding"), *packing = text_of(reader, layer, "compression");
     const struct compression *compression = NULL;
     for (size_t i = 0; i < COUNT_OF(compressions); i++)

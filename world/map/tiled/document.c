@@ -1,15 +1,11 @@
 #include "world/map/tiled/document.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <utf8proc.h>
 
-enum { SHOWN_PATH_MAX = 160, SIMILAR_NAME_EDITS = 3 };
+enum { SHOWN_PATH_MAX = 160 };
 
 /* The end of a path, so that a long one leaves room for the cause. */
 static const char *shown(const char *path) {
@@ -17,6 +13,18 @@ static const char *shown(const char *path) {
     if (size <= SHOWN_PATH_MAX) return path;
     const char *tail = path + size - SHOWN_PATH_MAX, *slash = strchr(tail, '/');
     return slash ? slash + 1 : tail;
+}
+
+/* A message quotes the file and cuts the quotes short, but must stay one line of valid text. */
+static void make_printable(char *text) {
+    while (*text) {
+        utf8proc_int32_t character = 0;
+        utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, -1, &character);
+        if (size > 0 && character >= ' ')
+            text += size;
+        else
+            *text++ = '?';
+    }
 }
 
 bool refuse_line(struct reader *reader, unsigned line, const char *format, ...) {
@@ -28,8 +36,12 @@ bool refuse_line(struct reader *reader, unsigned line, const char *format, ...) 
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
     const char *path = shown(reader->path), *cut = path == reader->path ? "" : ".../";
-    if (line) return fail(reader->problem, "%s%s:%u: %s", cut, path, line, cause);
-    return fail(reader->problem, "%s%s: %s", cut, path, cause);
+    if (line)
+        fail(reader->problem, "%s%s:%u: %s", cut, path, line, cause);
+    else
+        fail(reader->problem, "%s%s: %s", cut, path, cause);
+    make_printable(reader->problem->text);
+    return false;
 }
 
 bool count_values(struct reader *reader, unsigned line, size_t count) {
@@ -37,41 +49,6 @@ bool count_values(struct reader *reader, unsigned line, size_t count) {
     if (reader->values > VALUES_MAX)
         refuse_line(reader, line, "the map holds more than %d values apart from its tiles", VALUES_MAX);
     return !reader->refused;
-}
-
-/* A map made on Windows or macOS may spell a file's name in a way that only those systems accept. */
-static char *similar_file_hint(const char *path) {
-    const char *slash = strrchr(path, '/');
-    char *folder = slash ? must(strndup(path, slash - path + 1)) : must(strdup("."));
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    struct nearest nearest = {.wrong = slash ? slash + 1 : path};
-    for (int i = 0; i < count; i++) nearest_offer(&nearest, entries[i]->d_name);
-    bool similar = nearest.best && nearest.distance <= SIMILAR_NAME_EDITS && nearest.best[0] != '.';
-    char *hint = similar ? text_format("; did you mean \"%s\"?", nearest.best) : must(strdup(""));
-    for (int i = 0; i < count; i++) free(entries[i]);
-    free((void *)entries);
-    free(folder);
-    return hint;
-}
-
-/* NULL, or why not. Only a regular file is opened: a pipe or a device could wait, or go on, for ever. */
-static const char *read_file(struct reader *reader, const char *path, struct buffer *text) {
-    struct stat status;
-    if (stat(path, &status)) return strerror(errno);
-    if (!S_ISREG(status.st_mode)) return "it is not a regular file";
-    size_t size = status.st_size;
-    if (size > FILE_BYTES_MAX - reader->bytes) return "a map's files may hold at most 512 MiB together";
-    reader->bytes += size;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file < 0) return strerror(errno);
-    text->data = must(malloc(size + 1));
-    ssize_t got = 1;
-    while (text->size < size && (got = read(file, text->data + text->size, size - text->size)) > 0) text->size += got;
-    text->data[text->size] = 0;
-    const char *why_not = got < 0 ? strerror(errno) : NULL;
-    close(file);
-    return why_not;
 }
 
 static json_t *parse(struct reader *reader, const char *text, size_t size) {
@@ -91,17 +68,17 @@ static json_t *parse(struct reader *reader, const char *text, size_t size) {
 
 json_t *document_read(struct reader *reader, const char *path, const char *kind, const json_t *referrer) {
     struct buffer text = {0};
-    const char *why_not = read_file(reader, path, &text);
+    struct problem why_not = {0};
     json_t *tree = NULL;
-    if (why_not) {
-        char *hint = access(path, F_OK) ? similar_file_hint(path) : NULL;
-        refuse(reader, referrer, "cannot read the %s \"%s\": %s%s", kind, shown(path), why_not, hint ? hint : "");
-        free(hint);
-    } else if (text.data) {
+    if (reader->files->read(reader->files->context, path, FILE_BYTES_MAX - reader->bytes, &text, &why_not)) {
         reader->path = path;
+        reader->bytes += text.size;
+        *buffer_reserve(&text, 1) = 0;
         tree = parse(reader, (const char *)text.data, text.size);
+    } else {
+        refuse(reader, referrer, "cannot read the %s \"%s\": %s", kind, shown(path), why_not.text);
     }
-    free(text.data);
+    buffer_free(&text);
     const char *found = text_of(reader, tree, "type"); /* Early versions of Tiled wrote none. */
     if (*found && strcmp(found, kind) != 0) refuse(reader, tree, "this is a %.40s, not a %s", found, kind);
     if (!reader->refused) return tree;

@@ -6,10 +6,7 @@
  *
  * The first refusal sticks. Readers return harmless values after it, and loops stop at `refused`. */
 #pragma once
-#include "common/base.h"
-#include "proto/buffer.h"
-
-#include <jansson.h>
+#include "world/map/tiled.h"
 
 #define LINE_KEY "#line"
 #define BLANKS " \t\r\n"
@@ -22,11 +19,13 @@ enum {
 };
 
 struct reader {
+    const struct tiled_files *files;
     const char *path; /* Of the file that refusals are about. */
     struct problem *problem;
     bool refused;
     size_t bytes, values;
     struct buffer tile_text; /* Texts that each end in a NUL. */
+    size_t tile_text_taken;
 };
 
 /* Both return false. */

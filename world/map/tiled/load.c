@@ -9,6 +9,7 @@
 /* A rectangle of tiles: a whole layer, or a chunk of one. */
 struct patch {
     const json_t *layer, *holder;
+    const char *text;
     int64_t left, top;
     int width, height;
     bool is_wall;
@@ -58,6 +59,8 @@ static void read_header(struct load *load, const json_t *map) {
 static void list_patch(struct load *load, struct patch patch, const json_t *holder) {
     struct reader *reader = &load->reader;
     patch.holder = holder;
+    patch.text = cells_take_text(reader, holder);
+    if (load->infinite && holder == patch.layer && !patch.text[strspn(patch.text, BLANKS)]) return; /* No chunks. */
     patch.left += whole_of(reader, holder, "x", 0, -NUMBER_MAX, NUMBER_MAX);
     patch.top += whole_of(reader, holder, "y", 0, -NUMBER_MAX, NUMBER_MAX);
     patch.width = (int)whole_of(reader, holder, "width", load->grid.width, 1, MAP_SIDE_MAX);
@@ -82,9 +85,7 @@ static void list_tile_layer(struct load *load, const json_t *layer, struct point
     }
     for (size_t i = 0; i < json_array_size(chunks) && !reader->refused; i++)
         list_patch(load, patch, json_array_get(chunks, i));
-    if (chunks) return;
-    const char *text = cells_text(reader, layer);
-    if (!load->infinite || text[strspn(text, BLANKS)]) list_patch(load, patch, layer);
+    if (!chunks) list_patch(load, patch, layer);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a document is at most DEPTH_MAX deep.
@@ -110,8 +111,8 @@ static void list_layers(struct load *load, const json_t *group, struct point gro
 }
 
 static bool decode(struct load *load, const struct patch *patch) {
-    return !load->reader.refused &&
-           cells_decode(&load->reader, patch->layer, patch->holder, load->gids, (size_t)patch->width * patch->height);
+    return !load->reader.refused && cells_decode(&load->reader, patch->layer, patch->holder, patch->text, load->gids,
+                                                 (size_t)patch->width * patch->height);
 }
 
 /* An infinite map is the box around its tiles. */
@@ -159,11 +160,12 @@ static void block_patch(struct load *load, const struct patch *patch) {
     }
 }
 
-/* Every size is checked before any tile is unpacked. */
+/* Every size is checked before any tile is unpacked. Tilesets come first, since reading a file may move `tile_text`;
+ * templates come last for the same reason. */
 static void fill_grid(struct load *load, const json_t *map, json_t *properties) {
     read_header(load, map);
-    list_layers(load, map, (struct point){0, 0});
     tilesets_read(&load->reader, &load->tilesets, map, properties);
+    list_layers(load, map, (struct point){0, 0});
     if (load->reader.refused) return;
     load->gids = NEW_ARRAY(uint32_t, load->largest_patch);
     if (load->infinite) find_extent(load, map);
@@ -176,8 +178,8 @@ static void fill_grid(struct load *load, const json_t *map, json_t *properties) 
     }
 }
 
-struct map *tiled_load(const char *path, struct problem *problem) {
-    struct load load = {.reader = {.path = path, .problem = problem}};
+struct map *tiled_load_from(const struct tiled_files *files, const char *path, struct problem *problem) {
+    struct load load = {.reader = {.files = files, .path = path, .problem = problem}};
     load.objects = (struct objects){.tilesets = &load.tilesets, .templates_by_path = must(json_object())};
     json_t *tree = document_read(&load.reader, path, "map", NULL), *properties = properties_of(&load.reader, tree);
     if (tree) fill_grid(&load, tree, properties);

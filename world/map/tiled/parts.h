@@ -73,11 +73,13 @@ const char *class_of(struct reader *reader, const json_t *node);
 
 /* cells.c */
 
-/* The text of a layer's or a chunk's tiles. */
-const char *cells_text(struct reader *reader, const json_t *holder);
+/* The text of a layer's or a chunk's tiles. Each is taken once, in the file's order, so no text is decoded twice
+ * by naming its place. Good until another file is read. */
+const char *cells_take_text(struct reader *reader, const json_t *holder);
 
 /* Decodes exactly `count` tiles, flags included, from a layer or one of its chunks. */
-bool cells_decode(struct reader *reader, const json_t *layer, const json_t *holder, uint32_t *gids, size_t count);
+bool cells_decode(struct reader *reader, const json_t *layer, const json_t *holder, const char *text, uint32_t *gids,
+                  size_t count);
 
 /* shapes.c */
 

@@ -238,8 +238,12 @@ json_t *xml_to_tree(struct reader *reader, const char *text, size_t size, unsign
     XML_SetElementHandler(xml.parser, on_start, on_end);
     XML_SetCharacterDataHandler(xml.parser, on_text);
     XML_SetStartDoctypeDeclHandler(xml.parser, on_doctype);
-    if (XML_Parse(xml.parser, text, (int)size, XML_TRUE) != XML_STATUS_OK)
-        refuse_line(reader, current_line(&xml), "bad XML: %s", XML_ErrorString(XML_GetErrorCode(xml.parser)));
+    if (XML_Parse(xml.parser, text, (int)size, XML_TRUE) != XML_STATUS_OK) {
+        size_t at = XML_GetCurrentByteIndex(xml.parser);
+        bool wrong_encoding = at < size && text[at] & 0x80;
+        refuse_line(reader, current_line(&xml), "bad XML: %s%s", XML_ErrorString(XML_GetErrorCode(xml.parser)),
+                    wrong_encoding ? "; is the file saved as UTF-8?" : "");
+    }
     XML_ParserFree(xml.parser);
     buffer_free(&xml.property_text);
     return xml.tree;
