@@ -14,6 +14,12 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
+# Only the programs are worth the time of link-time optimisation: the tests link the plain half of fat objects.
+plain_link = []
+if get_option('b_lto') and get_option('tests') and cc.get_id() == 'gcc'
+  add_project_arguments('-ffat-lto-objects', language: 'c')
+  plain_link = ['-fno-lto']
+endif
 add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
 
 root = include_directories('.')
@@ -26,6 +32,10 @@ uv = dependency('libuv')
 subdir('proto')
 subdir('common')
 subdir('world')
+subdir('deploy')
+
+gatehold = executable('gatehold', 'deploy/cli/main.c', dependencies: cli, install: true)
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -85,9 +85,8 @@ static void format_line(struct buffer *line, enum log_level level, uint64_t sess
     buffer_free(&safe);
 }
 
-static bool emit(enum log_level level, uint64_t session, const char *message) {
-    struct buffer line = {0};
-    format_line(&line, level, session, message);
+/* Takes over the line. */
+static bool hand_over(struct buffer line) {
     bool taken = true;
     if (!state.threaded)
         fputs((char *)line.data, stderr);
@@ -95,6 +94,18 @@ static bool emit(enum log_level level, uint64_t session, const char *message) {
         sem_post(&state.waiting);
     buffer_free(&line);
     return taken;
+}
+
+static bool emit(enum log_level level, uint64_t session, const char *message) {
+    struct buffer line = {0};
+    format_line(&line, level, session, message);
+    return hand_over(line);
+}
+
+void log_forward(const char *text) {
+    struct buffer line = {0};
+    buffer_printf(&line, "%s\n", text);
+    state.dropped += !hand_over(line);
 }
 
 void log_session(enum log_level level, uint64_t session, const char *format, ...) {

@@ -17,6 +17,9 @@ void log_name(const char *name);
 /* `session` is 0 for a line about no session. */
 void log_session(enum log_level level, uint64_t session, const char *format, ...) PRINTF_LIKE(3);
 
+/* Passes on a line of another process's log as it is. */
+void log_forward(const char *text);
+
 #define log_debug(...) log_session(LOG_DEBUG, 0, __VA_ARGS__)
 #define log_info(...) log_session(LOG_INFO, 0, __VA_ARGS__)
 #define log_warning(...) log_session(LOG_WARNING, 0, __VA_ARGS__)

@@ -6,6 +6,8 @@ functions_header = custom_target('functions.h', output: 'functions.h', capture: 
     'functions/placement.lua',
     'functions/sessions.lua',
     'functions/commit.lua',
+    'functions/views.lua',
+    'functions/scaling.lua',
   ],
   command: [find_program('functions/bundle'), '@INPUT@'])
 

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, FAREWELL_TICKS = TICKS_PER_S };
+enum { FAREWELL_TICKS = TICKS_PER_S };
 
 static uint64_t now_us(void) {
     return uv_hrtime() / 1000;

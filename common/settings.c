@@ -59,7 +59,7 @@ static int word_index(const char *words, const char *value) {
     return -1;
 }
 
-static bool assign(const struct option_row *row, void *values, const char *value, struct problem *problem) {
+bool option_assign(const struct option_row *row, void *values, const char *value, struct problem *problem) {
     void *field = (char *)values + row->offset;
     struct key key = key_of(row->name, KEY_MAX);
     if (row->kind == OPTION_SWITCH) {
@@ -93,13 +93,15 @@ static bool assign_from_file(const struct option_row *row, void *values, const c
     if (size == sizeof secret) return fail(problem, "%s is too long for a secret", path);
     while (size && isspace((unsigned char)secret[size - 1])) size--;
     secret[size] = 0;
-    return size ? assign(row, values, secret, problem) : fail(problem, "%s is empty", path);
+    return size ? option_assign(row, values, secret, problem) : fail(problem, "%s is empty", path);
 }
 
 static void assign_defaults(const struct scope *scope) {
     struct problem unused;
-    for (const struct option_row *row = scope->rows; row < scope->rows + scope->count; row++)
-        if (row->kind != OPTION_CHOICE && row->fallback) assign(row, scope->values, row->fallback, &unused);
+    for (size_t i = 0; i < scope->count; i++) {
+        const struct option_row *row = &scope->rows[i];
+        if (row->kind != OPTION_CHOICE && row->fallback) option_assign(row, scope->values, row->fallback, &unused);
+    }
 }
 
 struct match {
@@ -130,7 +132,7 @@ static bool find(const struct scope *scopes, size_t scope_count, const struct ke
 }
 
 static bool apply(const struct match *match, const char *value, struct problem *problem) {
-    return (match->from_file ? assign_from_file : assign)(match->row, match->values, value, problem);
+    return (match->from_file ? assign_from_file : option_assign)(match->row, match->values, value, problem);
 }
 
 static bool fail_at(struct problem *problem, const char *where, int line) {
@@ -268,7 +270,7 @@ bool settings_load(struct settings *settings, struct command_line *line, int arg
     const struct scope scopes[] = {{line->own, line->own_count, line->own_values},
                                    {table, COUNT_OF(table), settings, line->users}};
     settings_default(settings);
-    if (line->own) assign_defaults(&scopes[0]);
+    assign_defaults(&scopes[0]);
     line->words = argv;
     /* The first round only learns which file to read. */
     if (!read_environment(settings, problem) || !read_flags(scopes, line, argc, argv, false, problem)) return false;

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { EXIT_USAGE = 2 };
+
 /* Who takes a setting as a flag. The file and the environment may hold anybody's. */
 enum settings_user {
     FOR_GATEWAY = 1,
@@ -41,6 +43,9 @@ struct option_row {
     uint32_t least, most;
     unsigned users;
 };
+
+/* Checks `value` against the row, and stores it at the row's offset in `values`. */
+bool option_assign(const struct option_row *row, void *values, const char *value, struct problem *problem);
 
 struct command_line {
     unsigned users;

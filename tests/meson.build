@@ -1,7 +1,7 @@
 check = dependency('check')
 suite = declare_dependency(
   link_with: static_library('suite', 'support/suite.c', include_directories: root, dependencies: check),
-  dependencies: [check, common])
+  compile_args: plain_link, link_args: plain_link, dependencies: [check, common])
 
 subdir('map')
 subdir('fuzz')

@@ -125,7 +125,9 @@ local function route(dbid, character, session, wish)
   local key = lib.key('session', id)
   if session then
     lib.unlist_session(id, session, session.world ~= world)
-    if session.shard ~= shard then lib.event('move', 'session', id, 'dbid', dbid, 'from', session.shard, 'to', shard) end
+    if session.shard ~= shard then
+      lib.event('move', 'session', id, 'dbid', dbid, 'from', session.shard, 'to', shard)
+    end
   else
     redis.call('HSET', key, 'account', character.account, 'name', character.name, 'dbid', dbid, 'gateway', '',
       'since', lib.now_ms())

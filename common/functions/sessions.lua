@@ -33,10 +33,8 @@ function lib.unlist_session(id, session, leaves_world)
   redis.call('SREM', lib.key('shard', session.shard, 'sessions'), id)
   if not leaves_world or session.world == '' then return end
   redis.call('SREM', lib.key('world', session.world, 'sessions'), id)
-  local opened_by = redis.call('HGET', lib.key('world', session.world), 'opened_by')
-  if not lib.is_alive(opened_by or nil) or opened_by ~= redis.call('HGET', lib.key('world', session.world), 'shard') then
-    close_if_empty(session.world)
-  end
+  local opened_by, shard = unpack(redis.call('HMGET', lib.key('world', session.world), 'opened_by', 'shard'))
+  if not lib.is_alive(opened_by or nil) or opened_by ~= shard then close_if_empty(session.world) end
 end
 
 --- Removes one session's keys, and never a newer session's.
@@ -47,7 +45,8 @@ function lib.end_session(id)
   if not session then return end
   local character = lib.key('character', session.dbid)
   lib.unlist_session(id, session, true)
-  if redis.call('HGET', lib.key('online'), session.name) == id then redis.call('HDEL', lib.key('online'), session.name) end
+  local online = lib.key('online')
+  if redis.call('HGET', online, session.name) == id then redis.call('HDEL', online, session.name) end
   if redis.pcall('HGET', character, 'session') == id then
     redis.call('HDEL', character, 'session')
     redis.call('HINCRBY', character, 'epoch', 1)

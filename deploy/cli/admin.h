@@ -1,0 +1,52 @@
+/* deploy/cli/admin.h: a command's connection to a cluster, which is to its Redis and nothing else. Every call blocks,
+ * for a bounded time. What returns NULL or false has filled in the problem. */
+#pragma once
+#include "common/redis_address.h"
+#include "common/store.h"
+
+struct admin {
+    const struct settings *settings;
+    struct redis_address address;
+    redisContext *redis;
+};
+
+/* Close it whether or not this succeeds. */
+bool admin_open(struct admin *admin, const struct settings *settings, struct problem *problem);
+void admin_close(struct admin *admin);
+
+/* A plain Redis command, in hiredis's format. An error reply is a problem. Free the reply with freeReplyObject(). */
+redisReply *admin_redis(struct admin *admin, struct problem *problem, const char *format, ...);
+
+/* Frees a reply that is of no interest, and says whether there was one. */
+bool admin_done(redisReply *reply);
+
+/* Calls one of common/functions/, and empties `arguments`. A refusal is a problem, with its message. */
+redisReply *admin_call(struct admin *admin, const char *function, struct arguments *arguments, struct problem *problem);
+
+/* A flat list of names and values as an object. Whole numbers become numbers, except in fields that hold names. */
+json_t *admin_row(const redisReply *row);
+
+/* Every page of a listing (common/functions/views.lua), in order of id. `filter` may be NULL. */
+json_t *admin_list(struct admin *admin, const char *function, const json_t *filter, struct problem *problem);
+
+/* Letters (common/mail.h) on their way, whose answers are still to be collected. */
+struct posting {
+    char to[64], reply[33];
+    size_t receivers;
+    json_t *answers;
+};
+
+/* Takes over the letter. Release `posting->answers` whether or not this succeeds. */
+bool admin_post(struct admin *admin, struct posting *posting, const char *to, json_t *letter, struct problem *problem);
+
+/* Waits up to a second for one more answer. */
+bool admin_collect(struct admin *admin, struct posting *posting, struct problem *problem);
+
+/* Takes over the letter, and returns the answer of each receiver. It is a problem if there is none, if one is silent
+ * for `timeout_s`, or if one answers with an error. */
+json_t *admin_ask(struct admin *admin, const char *to, json_t *letter, unsigned timeout_s, struct problem *problem);
+
+/* Whether every receiver has answered, and none with an error. */
+bool posting_succeeded(const struct posting *posting, struct problem *problem);
+
+uint64_t monotonic_ms(void);

@@ -1,0 +1,15 @@
+cli_library = static_library('cli',
+  'cli/admin.c',
+  'cli/command.c',
+  'cli/commands.c',
+  'cli/game.c',
+  'cli/print.c',
+  'cli/views.c',
+  'supervisor/announce.c',
+  'supervisor/child.c',
+  'supervisor/claim.c',
+  'supervisor/spawn.c',
+  'supervisor/supervisor.c',
+  'supervisor/up.c',
+  dependencies: common)
+cli = declare_dependency(link_with: cli_library, dependencies: common)

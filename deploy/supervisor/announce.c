@@ -1,0 +1,52 @@
+#include "deploy/supervisor/announce.h"
+
+#include "common/log.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+
+/* As a shell needs it. */
+static void print_quoted(const char *text) {
+    bool plain = !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-")];
+    if (!plain) putchar('\'');
+    for (; *text; text++) *text == '\'' ? fputs("'\\''", stdout) : putchar(*text);
+    if (!plain) putchar('\'');
+}
+
+void announce_ready(const struct settings *settings) {
+    bool everywhere = strcmp(settings->listen, "0.0.0.0") == 0 || strcmp(settings->listen, "::") == 0;
+    const char *address = everywhere ? "localhost" : settings->listen;
+    char *host = text_format(strchr(address, ':') ? "[%s]" : "%s", address);
+    printf("Gatehold is ready.\n");
+    if (settings->web_port) printf("  Play in a browser   http://%s:%u/\n", host, settings->web_port);
+    printf("  Connect a client    %s:%u\n  Look inside         ", host, settings->port);
+    print_quoted(program_invocation_name);
+    fputs(" status --dir ", stdout);
+    print_quoted(settings->dir);
+    printf("%s\n  Save and stop       Ctrl-C\n", *settings->redis ? " --redis URL" : "");
+    fflush(stdout);
+    free(host);
+}
+
+void announce_lines(struct buffer *lines, bool is_ready) {
+    static const char word[] = "already";
+    if (!lines->size) return;
+    buffer_append(lines, "", 1);
+    char *rest = (char *)lines->data;
+    for (char *at; !is_ready && (at = strcasestr(rest, word));) {
+        const char *after = at + strlen(word) + (at[strlen(word)] == ' ');
+        memmove(at, after, strlen(after) + 1);
+    }
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        if (*line) log_forward(line);
+    lines->size = 0;
+}
+
+struct ending ending_of(int status) {
+    struct ending ending;
+    if (WIFSIGNALED(status))
+        snprintf(ending.text, sizeof ending.text, "was ended by SIG%s", sigabbrev_np(WTERMSIG(status)));
+    else
+        snprintf(ending.text, sizeof ending.text, "exited with status %d", WEXITSTATUS(status));
+    return ending;
+}
