@@ -5,6 +5,8 @@
 
 #undef fail /* Check has an old macro with the name of a function in common/base.h. */
 
+#undef fail /* Check's old name for ck_abort_msg; common/base.h has the fail() that we use. */
+
 int suite_run(const char *name, const TTest *const *tests, size_t count);
 
 /* Leaves a test that cannot run here. tests/run counts it as skipped, and shows why. */
