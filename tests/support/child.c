@@ -1,0 +1,56 @@
+#include "tests/support/child.h"
+
+#include <check.h>
+#include <ctype.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void replace_settings(const char *const *settings) {
+    char **kept = environ;
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, "GATEHOLD_", strlen("GATEHOLD_")) != 0) *kept++ = *entry;
+    *kept = NULL;
+    for (; settings && *settings; settings++) {
+        char *variable = text_format("GATEHOLD_%s", *settings);
+        for (char *at = variable; *at && *at != '='; at++) *at = (char)(*at == '-' ? '_' : toupper(*at));
+        putenv(variable);
+    }
+}
+
+static void redirect(int fd, const char *path, int flags) {
+    int file = open(path, flags | O_CLOEXEC, 0600);
+    if (file < 0 || dup2(file, fd) < 0) _exit(126);
+}
+
+struct child child_start(const struct child_options *options) {
+    int parent = getpid(), pid = fork();
+    if (pid) {
+        ck_assert_int_gt(pid, 0);
+        return (struct child){.pid = pid};
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(126);
+    redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
+    redirect(STDOUT_FILENO, options->out, O_WRONLY | O_CREAT | O_APPEND);
+    redirect(STDERR_FILENO, options->err, O_WRONLY | O_CREAT | O_APPEND);
+    replace_settings(options->settings);
+    execvp(options->argv[0], (char *const *)options->argv);
+    perror(options->argv[0]);
+    _exit(127);
+}
+
+bool child_has_ended(struct child *child) {
+    int status;
+    if (child->pid && waitpid(child->pid, &status, WNOHANG) == child->pid)
+        *child = (struct child){.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status)};
+    return !child->pid;
+}
+
+bool sanitizer_spoke(const char *text) {
+    return strstr(text, "Sanitizer") || strstr(text, ": runtime error: ");
+}
