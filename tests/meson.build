@@ -3,5 +3,7 @@ suite = declare_dependency(
   link_with: static_library('suite', 'support/suite.c', include_directories: root, dependencies: check),
   compile_args: plain_link, link_args: plain_link, dependencies: [check, common])
 
+subdir('support')
 subdir('map')
 subdir('fuzz')
+subdir('cluster')

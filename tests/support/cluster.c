@@ -125,14 +125,17 @@ void server_spawn(struct server *server) {
     }
     for (const char *const *each = cluster->options.settings; *each; each++) *next++ = *each;
     for (const char *const *each = server->settings; *each; each++) *next++ = *each;
-    const char *ours[] = {TEXT(cluster, BUILD_DIR "/gatehold-%s", ROLES[server->kind]), "--config", cluster->config, NULL};
+    const char *ours[] = {TEXT(cluster, BUILD_DIR "/gatehold-%s", ROLES[server->kind]), "--config", cluster->config,
+                          NULL};
     const char *redis[] = {"redis-server", NULL, NULL};
     if (server->kind == SERVER_REDIS)
         redis[1] = scratch_write(&cluster->scratch, "redis.conf",
-                                 TEXT(cluster, "port 0\nunixsocket %s/redis.sock\ndir %s\nsave \"\"\nappendonly yes\n"
-                                      "appendfsync always\nloglevel warning\n", cluster->dir, cluster->dir));
-    server->process =
-        child_start(&(struct child_options){server->kind == SERVER_REDIS ? redis : ours, settings, server->log, server->log});
+                                 TEXT(cluster,
+                                      "port 0\nunixsocket %s/redis.sock\ndir %s\nsave \"\"\nappendonly yes\n"
+                                      "appendfsync always\nloglevel warning\n",
+                                      cluster->dir, cluster->dir));
+    server->process = child_start(
+        &(struct child_options){server->kind == SERVER_REDIS ? redis : ours, settings, server->log, server->log});
     server->may_end = server->paused = false;
     server->id[0] = 0;
 }

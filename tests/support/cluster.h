@@ -98,10 +98,10 @@ void server_continue(struct server *server);
 bool server_logged(const struct server *server, const char *text);
 
 /* Waits, while all players go on reading, until the condition holds. */
-#define AWAIT(cluster, condition)                                                   \
-    for (uint64_t await_until_ms = gh_now_ms() + AWAIT_MS; !(condition);) {         \
+#define AWAIT(cluster, condition)                                                     \
+    for (uint64_t await_until_ms = gh_now_ms() + AWAIT_MS; !(condition);) {           \
         if (gh_now_ms() > await_until_ms) ck_abort_msg("never came: %s", #condition); \
-        cluster_pump(cluster);                                                      \
+        cluster_pump(cluster);                                                        \
     }
 
 /* Lets the players read and write for a few milliseconds at most. */

@@ -33,7 +33,8 @@ static void append_lines(struct buffer *text, const redisReply *reply) {
 
 static const char *ask_for_text(struct cluster *cluster, const char *format, va_list values) {
     redisReply *reply = ask(cluster, format, values);
-    if (!reply || reply->type == REDIS_REPLY_ERROR) ck_abort_msg("%s: %s", format, reply ? reply->str : "Redis is away");
+    if (!reply || reply->type == REDIS_REPLY_ERROR)
+        ck_abort_msg("%s: %s", format, reply ? reply->str : "Redis is away");
     struct buffer text = {0};
     append_lines(&text, reply);
     buffer_append(&text, "", 1);

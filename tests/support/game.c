@@ -20,7 +20,8 @@ char *test_map_tmx(const struct test_map *map) {
     }
     tmx.size--;
     buffer_printf(&tmx, "\n  </data>\n </layer>\n");
-    if (map->objects) buffer_printf(&tmx, " <objectgroup id=\"2\" name=\"objects\">\n%s\n </objectgroup>\n", map->objects);
+    if (map->objects)
+        buffer_printf(&tmx, " <objectgroup id=\"2\" name=\"objects\">\n%s\n </objectgroup>\n", map->objects);
     buffer_printf(&tmx, "</map>\n");
     return (char *)tmx.data;
 }

@@ -33,7 +33,7 @@ void players_pump(struct cluster *cluster, int timeout_ms) {
     struct player *player;
     LL_COUNT(cluster->players, player, count);
     struct pollfd *sockets = NEW_ARRAY(struct pollfd, count);
-    LL_FOREACH(cluster->players, player) {
+    LL_FOREACH (cluster->players, player) {
         bool listens = player->client && !player->deaf;
         if (listens) gh_client_flush(player->client);
         if (listens && gh_client_due_ms(player->client) <= gh_now_ms()) timeout_ms = 0;
@@ -43,7 +43,7 @@ void players_pump(struct cluster *cluster, int timeout_ms) {
     poll(sockets, count, timeout_ms);
     uint64_t now_ms = gh_now_ms();
     at = 0;
-    LL_FOREACH(cluster->players, player) {
+    LL_FOREACH (cluster->players, player) {
         bool ready = sockets[at++].revents;
         if (player->client && !player->deaf && (ready || gh_client_due_ms(player->client) <= now_ms))
             gh_client_poll(player->client, now_ms);
@@ -112,7 +112,8 @@ static void assert_not_ended(const struct player *player) {
 
 static bool is_playing(const struct player *player) {
     assert_not_ended(player);
-    return gh_client_state(player->client) == GH_STATE_PLAYING && (player->ticks != GH_KEEP_VIEW || player_self(player));
+    return gh_client_state(player->client) == GH_STATE_PLAYING &&
+           (player->ticks != GH_KEEP_VIEW || player_self(player));
 }
 
 struct player *player_await_playing(struct player *player) {
@@ -188,8 +189,8 @@ static const struct gh_event *reply_to(struct player *player, const ProtobufCMes
 const void *player_ask(struct player *player, const ProtobufCMessageDescriptor *type, const ProtobufCMessage *request) {
     const struct gh_event *reply = reply_to(player, request);
     if (!gh_event_message(reply, type))
-        ck_abort_msg("a %s got message %u and not a %s: %s", request->descriptor->short_name, reply->id, type->short_name,
-                     reply->reason ? reply->reason : "");
+        ck_abort_msg("a %s got message %u and not a %s: %s", request->descriptor->short_name, reply->id,
+                     type->short_name, reply->reason ? reply->reason : "");
     return reply->message;
 }
 
@@ -211,9 +212,10 @@ void player_walk(struct player *player, uint32_t x, uint32_t y) {
     AWAIT(player->cluster, is_playing(player) && player->taken >= request && player_sees_at(player, player, x, y));
 }
 
-static const struct gh_event *take(struct player *player, enum gh_event_kind kind, const ProtobufCMessageDescriptor *type) {
+static const struct gh_event *take(struct player *player, enum gh_event_kind kind,
+                                   const ProtobufCMessageDescriptor *type) {
     struct player_event *kept;
-    DL_FOREACH(player->events, kept) {
+    DL_FOREACH (player->events, kept) {
         if (kept->taken || (type ? !gh_event_message(&kept->event, type) : kept->event.kind != kind)) continue;
         kept->taken = true;
         return &kept->event;

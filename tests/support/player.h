@@ -37,8 +37,8 @@ struct player_event {
 
 struct player {
     struct cluster *cluster;
-    struct gh_client *client;    /* NULL after player_drop(). */
-    const Gh__Welcome *welcome;  /* The latest. Earlier ones stay valid. */
+    struct gh_client *client;   /* NULL after player_drop(). */
+    const Gh__Welcome *welcome; /* The latest. Earlier ones stay valid. */
     const char *token;
     unsigned welcomes;
     uint32_t tick;               /* The number of the latest Tick. */
