@@ -31,10 +31,19 @@ uv = dependency('libuv')
 
 subdir('proto')
 subdir('common')
+subdir('gateway')
+subdir('login')
 subdir('world')
 subdir('deploy')
 
 gatehold = executable('gatehold', 'deploy/cli/main.c', dependencies: cli, install: true)
+
+# Declared here, so that they lie side by side in the build folder, as they do when installed.
+servers = [
+  executable('gatehold-gateway', 'gateway/main.c', dependencies: gateway, install: true),
+  executable('gatehold-login', 'login/main.c', dependencies: login, install: true),
+  executable('gatehold-world', 'world/main.c', dependencies: world, install: true),
+]
 
 if get_option('tests')
   subdir('tests')

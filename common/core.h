@@ -31,3 +31,7 @@ struct core {
 
     enum process_state state;
 };
+
+static inline void report_figure(json_t *figures, const char *name, uint64_t value) {
+    json_object_set_new(figures, name, json_integer((json_int_t)value));
+}

@@ -5,11 +5,15 @@ functions_header = custom_target('functions.h', output: 'functions.h', capture: 
     'functions/accounts.lua',
     'functions/placement.lua',
     'functions/sessions.lua',
+    'functions/worlds.lua',
     'functions/commit.lua',
     'functions/views.lua',
     'functions/scaling.lua',
   ],
   command: [find_program('functions/bundle'), '@INPUT@'])
+
+build_to_source = run_command('realpath', '--relative-to', meson.project_build_root(), meson.project_source_root(),
+  check: true).stdout().strip()
 
 common_dependencies = [
   wire,
@@ -25,6 +29,7 @@ common_dependencies = [
 common_library = static_library('common',
   'arena.c',
   'base.c',
+  'install.c',
   'link.c',
   'log.c',
   'mail.c',
@@ -41,5 +46,6 @@ common_library = static_library('common',
   'text.c',
   'uid.c',
   functions_header,
+  c_args: '-DBUILD_TO_SOURCE="@0@"'.format(build_to_source),
   dependencies: common_dependencies)
 common = declare_dependency(link_with: common_library, dependencies: common_dependencies)

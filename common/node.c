@@ -53,9 +53,9 @@ static void on_member_went(void *context, const struct member *member) {
 
 static void on_report(void *context, json_t *figures) {
     struct node *node = context;
-    json_object_set_new(figures, "ticks", json_integer((json_int_t)node->ticks));
-    json_object_set_new(figures, "tick_time_us", json_integer((json_int_t)node->tick_time_us));
-    json_object_set_new(figures, "slowest_tick_us", json_integer((json_int_t)node->slowest_tick_us));
+    report_figure(figures, "ticks", node->ticks);
+    report_figure(figures, "tick_time_us", node->tick_time_us);
+    report_figure(figures, "slowest_tick_us", node->slowest_tick_us);
     node->slowest_tick_us = 0;
     node->core->report(node->core, figures);
 }
@@ -83,6 +83,9 @@ static void on_letter(void *context, const char *bytes, size_t size) {
     const char *command = letter_text(letter, "command");
     if (strcmp(command, "roster") == 0) {
         roster_hint(&node->roster);
+    } else if (strcmp(command, "drain") == 0) {
+        mail_answer(node->store, process_id(node->role, node->roster.number), letter, json_object());
+        begin_stop(node);
     } else if (!node->core->mail(node->core, command, letter)) {
         mail_answer(node->store, process_id(node->role, node->roster.number), letter,
                     json_pack("{ss}", "error", "this process has no such command"));
@@ -133,8 +136,9 @@ static void on_clock(uv_timer_t *timer) {
 
 static void on_prepare(uv_prepare_t *prepare) {
     struct node *node = prepare->data;
+    if (node->before_flush) node->before_flush(node->context);
     mesh_flush(node->mesh);
-    if (node->before_sleep) node->before_sleep(node->before_sleep_context);
+    if (node->after_flush) node->after_flush(node->context);
 }
 
 void node_configure(struct node *node, enum role role, const char *summary, struct command_line *line, int argc,
@@ -209,7 +213,7 @@ int node_run(struct node *node, struct core *core) {
     uv_timer_init(node->loop, &node->clock);
     uv_prepare_init(node->loop, &node->prepare);
     node->clock.data = node->prepare.data = node;
-    uv_timer_start(&node->clock, on_clock, 0, 0);
+    on_clock(&node->clock); /* So that the core knows the time before anything happens to it. */
     uv_prepare_start(&node->prepare, on_prepare);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         uv_signal_init(node->loop, &node->signals[i]);

@@ -4,15 +4,17 @@
 #include "common/mesh.h"
 #include "common/redis.h"
 
+enum { EXIT_USAGE = 2 }; /* A mistake in the settings or the game, which a restart will not mend. */
+
 struct node {
     struct settings settings;
     uv_loop_t *loop;
     struct store *store;
     uint64_t seed;
 
-    /* Runs after all that was ready has been handled and sent on, just before the loop sleeps. May be NULL. */
-    void (*before_sleep)(void *context);
-    void *before_sleep_context;
+    /* Each time that the loop is about to sleep, these run before and after the links are flushed. May be NULL. */
+    void (*before_flush)(void *context), (*after_flush)(void *context);
+    void *context;
 
     enum role role;
     struct core *core;

@@ -76,3 +76,13 @@ void queue_pop(struct queue *queue) {
 void queue_clear(struct queue *queue) {
     while (queue_peek(queue)) queue_pop(queue);
 }
+
+uint32_t queue_count(const struct queue *queue) {
+    uint32_t count = 0, tail = atomic_load_explicit(&queue->tail, memory_order_acquire);
+    for (uint32_t at = atomic_load_explicit(&queue->head, memory_order_relaxed); at != tail;) {
+        uint32_t size = item_at(queue, at)->size;
+        count += size != FILLER;
+        at += size == FILLER ? room_to_end(queue, at) : (uint32_t)footprint(size);
+    }
+    return count;
+}

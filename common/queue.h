@@ -33,3 +33,6 @@ bool queue_push_growing(struct queue *queue, const struct queue_item *item, cons
 const struct queue_item *queue_peek(struct queue *queue);
 void queue_pop(struct queue *queue);
 void queue_clear(struct queue *queue);
+
+/* Counts by walking. For the consumer. */
+uint32_t queue_count(const struct queue *queue);

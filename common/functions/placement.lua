@@ -13,15 +13,16 @@ local WAIT = { 'result', 'wait' }
 
 ---@param id string?
 ---@return boolean
-local function takes_players(id)
+function lib.takes_players(id)
   return id ~= nil and redis.call('HGET', lib.key('process', id), 'state') == 'ready'
 end
 
+---@param except string?
 ---@return string? id The shard with the fewest players, counting each world as one more.
-function lib.least_loaded_shard()
+function lib.least_loaded_shard(except)
   local best, best_load
   for _, id in ipairs(redis.call('SMEMBERS', lib.key('processes'))) do
-    if id:sub(1, 6) == 'world-' and takes_players(id) then
+    if id:sub(1, 6) == 'world-' and id ~= except and lib.takes_players(id) then
       local load = redis.call('SCARD', lib.key('shard', id, 'sessions'))
         + redis.call('SCARD', lib.key('shard', id, 'worlds'))
       if not best or load < best_load then best, best_load = id, load end
@@ -33,13 +34,15 @@ end
 --- Gives a world to a shard, under a new epoch of its own.
 ---@param world string
 ---@param shard string
+---@return integer epoch
 function lib.assign_world(world, shard)
   local key = lib.key('world', world)
   local previous = redis.call('HGET', key, 'shard')
   if previous then redis.call('SREM', lib.key('shard', previous, 'worlds'), world) end
   redis.call('SADD', lib.key('shard', shard, 'worlds'), world)
   redis.call('HSET', key, 'shard', shard)
-  redis.call('HINCRBY', key, 'epoch', 1)
+  redis.call('HDEL', key, 'opened_by')
+  return redis.call('HINCRBY', key, 'epoch', 1)
 end
 
 ---@param map string
@@ -112,9 +115,11 @@ local function route(dbid, character, session, wish)
   local stays = session and session.map == map and session.table == table_id and session.world ~= ''
     and redis.call('EXISTS', lib.key('world', session.world)) == 1
   local world = session and stays and session.world or world_with_room(map, table_id, rules.capacity)
-  if world == false then return nil, lib.refuse('FULL', 'That table is full.') end
+  if world == false then -- A journey to a table that has filled up ends at the entry map.
+    return route(dbid, character, session, { map = redis.call('HGET', lib.key('game'), 'entry'), table = '0' })
+  end
   local shard = world and redis.call('HGET', lib.key('world', world), 'shard') or nil
-  local moves = not takes_players(shard)
+  local moves = not lib.takes_players(shard) and not (world and lib.is_running(world))
   if moves then shard = lib.least_loaded_shard() end
   if not shard then return nil, WAIT end
 
@@ -184,6 +189,10 @@ function lib.place(dbid, request)
     if refusal then return refusal end
     wish = { map = request.map ~= '' and request.map or redis.call('HGET', lib.key('game'), 'entry'),
       table = request.table }
+    local is_there = session and session.map == wish.map and session.table == wish.table
+    if not is_there and world_with_room(wish.map, wish.table, assert(rules_of(wish.map)).capacity) == false then
+      return lib.refuse('FULL', 'That table is full.')
+    end
   end
   local answer = answer_with_route(dbid, character, session, wish)
   if answer[2] ~= 'ok' then return answer end

@@ -10,21 +10,6 @@ function lib.holds(shard, dbid, epoch)
   return lib.is_alive(shard) and redis.pcall('HGET', lib.key('character', dbid), 'epoch') == epoch
 end
 
---- Deletes a world that has no sessions.
----@param world string
----@return boolean closed
-local function close_if_empty(world)
-  if redis.call('EXISTS', lib.key('world', world, 'sessions')) == 1 then return false end
-  local record = lib.hash(lib.key('world', world))
-  if record then
-    redis.call('SREM', lib.key('worlds', record.map, record.table), world)
-    redis.call('SREM', lib.key('shard', record.shard, 'worlds'), world)
-    redis.call('SREM', lib.key('worlds'), world)
-    redis.call('DEL', lib.key('world', world), lib.key('world', world, 'snapshot'))
-  end
-  return true
-end
-
 --- Takes a session off its shard's list, and perhaps its world's. A world that its shard has opened is closed by it.
 ---@param id string
 ---@param session table<string, string>
@@ -33,8 +18,7 @@ function lib.unlist_session(id, session, leaves_world)
   redis.call('SREM', lib.key('shard', session.shard, 'sessions'), id)
   if not leaves_world or session.world == '' then return end
   redis.call('SREM', lib.key('world', session.world, 'sessions'), id)
-  local opened_by, shard = unpack(redis.call('HMGET', lib.key('world', session.world), 'opened_by', 'shard'))
-  if not lib.is_alive(opened_by or nil) or opened_by ~= shard then close_if_empty(session.world) end
+  if not lib.is_running(session.world) then lib.close_if_empty(session.world) end
 end
 
 --- Removes one session's keys, and never a newer session's.
@@ -71,9 +55,8 @@ define('attach', function(args)
     redis.call('HSET', key, 'connection', connection, 'previous_connection', current)
     lib.event('login', 'session', character.session, 'dbid', dbid, 'gateway', gateway, 'address', address)
   end
-  local world, carried = unpack(redis.call('HMGET', session_key, 'world', 'carried'))
+  local carried = redis.call('HGET', session_key, 'carried')
   redis.call('HSET', session_key, 'state', 'playing', 'gateway', gateway, 'address', address)
-  redis.call('HSET', lib.key('world', world), 'opened_by', shard)
   redis.call('ZREM', lib.key('unsettled'), character.session)
   if resumes == '0' then resumes = character.previous_connection end
   -- What a session carries is good for the one placement that follows its release.
@@ -127,13 +110,6 @@ define('save_positions', function(args)
   return { 'result', 'ok' }
 end, { 'allow-oom' })
 
--- shard, world. It stays open if somebody is on the way there.
-define('close_world', function(args)
-  local shard, world = unpack(args)
-  local ours = redis.call('HGET', lib.key('world', world), 'shard') == shard
-  return { 'result', (not ours or close_if_empty(world)) and 'ok' or 'kept' }
-end, { 'allow-oom' })
-
 local SWEPT_AT_ONCE = 200
 
 --- Marks some of a dead shard's sessions as lost, and once there are none, closes its empty worlds.
@@ -146,7 +122,7 @@ local function sweep_shard(shard)
   end
   if sessions[1] then return end
   local worlds = redis.call('SPOP', lib.key('shard', shard, 'worlds'), SWEPT_AT_ONCE)
-  for _, world in ipairs(worlds) do close_if_empty(world) end
+  for _, world in ipairs(worlds) do lib.close_if_empty(world) end
   if not worlds[1] then redis.call('SREM', lib.key('unswept'), shard) end
 end
 

@@ -1,0 +1,55 @@
+#include "world/shard/walk.h"
+
+#include "world/shard/game.h"
+#include "world/shard/positions.h"
+
+enum { DIAGONAL_PER_1000 = 1414 };
+
+enum path_result walk_to(struct entity *entity, struct tile goal, uint32_t effort) {
+    struct world *world = entity->world;
+    if (tile_equal(entity->at, goal)) {
+        walk_stop(entity);
+        return PATH_FOUND;
+    }
+    uint32_t left = effort;
+    enum path_result result = path_find(world->shard->pathfinder, world->map, entity->at, goal, &left, &entity->path);
+    world->shard->search_effort_spent += effort - left;
+    if (result == PATH_FOUND && !entity->is_listed_walking) {
+        entity->is_listed_walking = true;
+        uid_list_add(&world->walkers, entity->uid);
+    }
+    return result;
+}
+
+void walk_stop(struct entity *entity) {
+    entity->path.count = 0;
+}
+
+void walk_put(struct entity *entity, struct tile to) {
+    view_move(&entity->world->view, entity, to);
+    if (entity->player) positions_note(entity->player);
+}
+
+static void take_step(struct entity *entity, uint64_t now_ms) {
+    struct tile from = entity->at, to = path_step(&entity->path, from);
+    /* A walk keeps the part of a tick that its last step left over, but standing still saves nothing up. */
+    if (entity->next_step_ms + TICK_MS <= now_ms) entity->next_step_ms = now_ms;
+    uint64_t step_ms = MAX(entity->step_ms, 1U);
+    entity->next_step_ms += to.x != from.x && to.y != from.y ? step_ms * DIAGONAL_PER_1000 / 1000 : step_ms;
+    game_step(entity, to);
+}
+
+void walk_tick(struct world *world) {
+    const struct uid_array *entities = &world->shard->entities;
+    uint64_t now_ms = world->shard->now_ms;
+    uint32_t kept = 0;
+    /* A step may start other walks, or remove any entity. */
+    for (uint32_t i = 0; i < world->walkers.count; i++) {
+        uint64_t uid = world->walkers.uids[i];
+        struct entity *entity;
+        while ((entity = uid_find(entities, uid)) && is_walking(entity) && entity->next_step_ms <= now_ms)
+            take_step(entity, now_ms);
+        if (entity && (entity->is_listed_walking = is_walking(entity))) world->walkers.uids[kept++] = uid;
+    }
+    world->walkers.count = kept;
+}
