@@ -4,8 +4,6 @@
 #include "common/mesh.h"
 #include "common/redis.h"
 
-enum { EXIT_USAGE = 2 }; /* A mistake in the settings or the game, which a restart will not mend. */
-
 struct node {
     struct settings settings;
     uv_loop_t *loop;
