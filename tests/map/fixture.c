@@ -63,7 +63,8 @@ char *packed(const void *bytes, size_t size, const char *compression) {
         deflateEnd(&stream);
     }
     size_t length = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
-    char *text = sodium_bin2base64(must(malloc(length)), length, out, size, sodium_base64_VARIANT_ORIGINAL);
+    char *text = must(malloc(length));
+    sodium_bin2base64(text, length, out, size, sodium_base64_VARIANT_ORIGINAL);
     free(out);
     return text;
 }

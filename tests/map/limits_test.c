@@ -90,8 +90,8 @@ START_TEST(files_that_name_each_other_in_a_loop_are_refused) {
     save("mixed.tx", "<template><tileset firstgid='1' source='mixed.tx'/><object/></template>");
     const char *placing = TMX(1, 1) "<objectgroup><object template='%s'/></objectgroup></map>";
     expect_refusal(save("a.tmx", placing, "self.tx"), "self.tx:1: a template may not be built on a template");
-    expect_refusal(save("a.tmx", placing, "mixed.tx"), "this is a template, not a tileset");
-    expect_refusal(save("a.tmx", placing, "a.tmx"), "this is a map, not a template");
+    expect_refusal(save("a.tmx", placing, "mixed.tx"), "is \"template\", not \"tileset\"");
+    expect_refusal(save("a.tmx", placing, "a.tmx"), "is \"map\", not \"template\"");
     expect_refusal(save("a.tmx", TMX(1, 1) "<tileset firstgid='1' source='self.tsx'/></map>"),
                    "may not name another tileset");
 }

@@ -28,10 +28,10 @@ START_TEST(every_encoding_gives_the_same_grid) {
         free(data);
     }
     expect_grid(save("csv.tmx", TMX(3, 2) CSV("collision", "\n1,0,2147483650,\n3758096384,300,0\n") "</map>"), picture);
-    expect_grid(
-        save("tiles.tmx", TMX(3, 2) "<layer name='collision'><data><tile gid='1'/><tile/><tile gid='2147483650'/><tile "
-                                    "gid='0'/><tile gid='300'/><tile/></data></layer></map>"),
-        picture);
+    expect_grid(save("tiles.tmx",
+                     TMX(3, 2) "<layer name='collision'><data><tile gid='1'/><tile/><tile gid='2147483650'/><tile "
+                               "gid='0'/><tile gid='300'/><tile/></data></layer></map>"),
+                picture);
     expect_grid(
         save("array.tmj",
              TMJ(3, 2) "'layers':[{'data' : [1, 0, 2147483650,\n0, 300, 0],'type':'tilelayer','name':'collision'}]}"),
@@ -192,16 +192,16 @@ START_TEST(files_as_people_save_them_give_the_same_grid) {
     save("Jeux de tuiles é/Murs Épais.TSX",
          "\xef\xbb\xbf<tileset>\r\n<tile id='0'>" PROPERTY(" Solid ", "True") "</tile></tileset>\r\n");
     expect_grid(
-        save("Mes cartes/Forêt 1.TMX", "\xef\xbb\xbf\r\n<?xml version='1.0' encoding='UTF-8'?>\r\n<!DOCTYPE map SYSTEM "
-                                       "'map.dtd'>" TMX(2, 2) "<tileset firstgid='1' source='..\\Jeux de tuiles "
-                                                              "é\\Murs Épais.TSX'/>" CSV(
-                                                                  "sol", "\r\n1, 0,\r\n\t0 ,1\r\n") "</map>\r\n\r\n"),
+        save("Mes cartes/Forêt 1.TMX",
+             "\xef\xbb\xbf\r\n<?xml version='1.0' encoding='UTF-8'?>\r\n<!DOCTYPE map SYSTEM "
+             "'map.dtd'>" TMX(2, 2) "<tileset firstgid='1' source='..\\Jeux de tuiles "
+                                    "é\\Murs Épais.TSX'/>" CSV("sol", "\r\n1, 0,\r\n\t0 ,1\r\n") "</map>\r\n\r\n"),
         "#. .#");
     expect_grid(
         save("Mes cartes/Forêt 2.JSON",
              "\xef\xbb\xbf" TMJ(
                  2.0, 1) "\r\n'tilesets':[{'firstgid':1,'source':'..\\\\Jeux de tuiles \\u00e9\\\\Murs Épais.TSX '}],"
-                         "'layers':[{'type':'tilelayer','name':null,'data':[0,\r\n1]}]}\r\n"),
+                         "'layers':[{'type':'tilelayer','name':null,'data':[0.0,\r\n1.00]}]}\r\n"),
         ".#");
 }
 END_TEST
@@ -213,7 +213,7 @@ START_TEST(a_mistake_is_named_with_its_file_and_line) {
     } mistakes[] = {
         {"", "a:1: the file is empty"},
         {"\nPNG", "a:2: this is neither Tiled's XML nor its JSON"},
-        {"<tileset/>", "a:1: this is a tileset, not a map"},
+        {"<tileset/>", "a:1: the type of this file is \"tileset\", not \"map\""},
         {"{'name':'package'}", "a:1: this is not a Tiled map"},
         {"<map tilewidth='1'/>", "a:1: \"width\" must be a whole number from 1 to 4096, and is missing"},
         {"\n" TMX(1, 1) "\n<layer></map>", "a:3: bad XML: mismatched tag"},
@@ -228,6 +228,9 @@ START_TEST(a_mistake_is_named_with_its_file_and_line) {
         {TMX(2, 1) "\n" CSV("sol", "1") "</map>", "a:2: the layer \"sol\" holds 1 tiles, but its size calls for 2"},
         {TMX(2, 1) CSV("sol", "1,2,3") "</map>", "holds more than the 2 tiles"},
         {TMX(2, 1) CSV("sol", "1;2") "</map>", "must be whole numbers, with commas between"},
+        {TMX(2, 1) CSV("sol", "1.05") "</map>", "must be whole numbers"},
+        {TMJ('1', 1) "'layers':[]}", "from 1 to 4096, not the text \"1\""},
+        {TMJ(1, 1) "'layers':[{'type':'objectgroup','objects':[{'x':null}]}]}", "\"x\" must be a number"},
         {TMX(1, 1) CSV("sol", "4294967296") "</map>", "must be whole numbers"},
         {TMX(1, 1) "<layer><data encoding='base64' compression='zlib'>AAAA</data></layer></map>",
          "damaged base64 zlib data"},

@@ -40,6 +40,10 @@ static size_t decode_csv(const char *text, uint32_t *gids, size_t count) {
             gid = gid * 10 + digit;
             if (gid > UINT32_MAX) return DAMAGED;
         }
+        if (*text == '.') { /* A script may save 7 as 7.0. */
+            text += 1 + strspn(text + 1, "0");
+            if (*text >= '1' && *text <= '9') return DAMAGED;
+        }
         if (made == count) return TOO_MANY;
         gids[made++] = (uint32_t)gid;
         text += *text == ',';

@@ -80,7 +80,8 @@ json_t *document_read(struct reader *reader, const char *path, const char *kind,
     }
     buffer_free(&text);
     const char *found = text_of(reader, tree, "type"); /* Early versions of Tiled wrote none. */
-    if (*found && strcmp(found, kind) != 0) refuse(reader, tree, "this is a %.40s, not a %s", found, kind);
+    if (*found && strcmp(found, kind) != 0)
+        refuse(reader, tree, "the type of this file is \"%.40s\", not \"%s\"", found, kind);
     if (!reader->refused) return tree;
     json_decref(tree);
     return NULL;
@@ -117,7 +118,7 @@ json_t *list_of(struct reader *reader, const json_t *node, const char *key) {
 }
 
 double number_of(struct reader *reader, const json_t *node, const char *key, double fallback) {
-    json_t *value = member(node, key);
+    json_t *value = json_object_get(node, key); /* Null is refused: it is how a script saves a NaN. */
     if (json_is_number(value) && fabs(json_number_value(value)) <= NUMBER_MAX) return json_number_value(value);
     if (value) refuse(reader, node, "\"%s\" must be a number from -%d to %d", key, NUMBER_MAX, NUMBER_MAX);
     return fallback;
@@ -125,12 +126,13 @@ double number_of(struct reader *reader, const json_t *node, const char *key, dou
 
 int64_t whole_of(struct reader *reader, const json_t *node, const char *key, int64_t fallback, int64_t least,
                  int64_t most) {
-    json_t *value = member(node, key);
+    json_t *value = json_object_get(node, key);
     double number = value ? json_number_value(value) : (double)fallback;
     bool numeric = !value || json_is_number(value);
     if (numeric && number >= (double)least && number <= (double)most && number == floor(number)) return (int64_t)number;
     char found[48] = "";
     if (!value) snprintf(found, sizeof found, ", and is missing");
+    if (json_is_string(value)) snprintf(found, sizeof found, ", not the text \"%.20s\"", json_string_value(value));
     if (value && numeric) snprintf(found, sizeof found, ", not %.15g", number);
     refuse(reader, node, "\"%s\" must be a whole number from %lld to %lld%s", key, (long long)least, (long long)most,
            found);

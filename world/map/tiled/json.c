@@ -19,9 +19,9 @@ static const char *copy_string(struct rewrite *rewrite, const char *start) {
     return at;
 }
 
-/* NULL unless the array holds only digits. Its line ends stay, so that jansson's line numbers are the file's. */
+/* NULL unless the array holds only plain numbers. Its line ends stay, so that jansson's line numbers are the file's. */
 static const char *move_tiles_aside(struct rewrite *rewrite, const char *bracket) {
-    const char *first = bracket + 1, *end = first + strspn(first, "0123456789," BLANKS);
+    const char *first = bracket + 1, *end = first + strspn(first, "0123456789.," BLANKS);
     if (*end != ']') return NULL;
     struct buffer *tile_text = &rewrite->reader->tile_text;
     buffer_printf(&rewrite->out, "%zu ", tile_text->size);

@@ -32,10 +32,6 @@ struct load {
     uint32_t *gids; /* Of one patch at a time. */
 };
 
-#define FOR_EACH(type, item, buffer)                     \
-    for (const type *item = (const type *)(buffer).data; \
-         item && (const uint8_t *)item < (buffer).data + (buffer).size; item++)
-
 static void read_header(struct load *load, const json_t *map) {
     struct reader *reader = &load->reader;
     if (!json_object_get(map, "layers") && !json_object_get(map, "type"))
@@ -118,7 +114,8 @@ static bool decode(struct load *load, const struct patch *patch) {
 /* An infinite map is the box around its tiles. */
 static void find_extent(struct load *load, const json_t *map) {
     int64_t left = INT64_MAX, top = INT64_MAX, right = INT64_MIN, bottom = INT64_MIN;
-    FOR_EACH(struct patch, patch, load->patches) {
+    for (size_t at = 0; at < load->patches.size; at += sizeof(struct patch)) {
+        const struct patch *patch = (const struct patch *)(load->patches.data + at);
         if (!decode(load, patch)) return;
         for (int y = 0; y < patch->height; y++) {
             const uint32_t *row = load->gids + (size_t)y * patch->width;
@@ -170,10 +167,12 @@ static void fill_grid(struct load *load, const json_t *map, json_t *properties) 
     load->gids = NEW_ARRAY(uint32_t, load->largest_patch);
     if (load->infinite) find_extent(load, map);
     load->grid.blocked = NEW_ARRAY(uint8_t, (size_t)load->grid.width * load->grid.height);
-    FOR_EACH(struct patch, patch, load->patches) {
+    for (size_t at = 0; at < load->patches.size; at += sizeof(struct patch)) {
+        const struct patch *patch = (const struct patch *)(load->patches.data + at);
         if (decode(load, patch)) block_patch(load, patch);
     }
-    FOR_EACH(struct object_layer, listed, load->object_layers) {
+    for (size_t at = 0; at < load->object_layers.size; at += sizeof(struct object_layer)) {
+        const struct object_layer *listed = (const struct object_layer *)(load->object_layers.data + at);
         objects_read(&load->reader, &load->objects, &load->grid, listed->layer, listed->offset, listed->is_wall);
     }
 }
