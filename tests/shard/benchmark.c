@@ -2,10 +2,11 @@
  * Redis is stood in for by a store that says yes, as nothing here waits for it. Prints one JSON line per size. */
 #include "cluster.pb-c.h"
 #include "tests/support/game.h"
+#include "tests/support/scratch.h"
+#include "tests/support/suite.h"
 #include "world/shard/game.h"
 
 #include <math.h>
-#include <unistd.h>
 #include <uv.h>
 
 enum { WARM_TICKS = 40, TICKS = 400, MOVE_EVERY_TICKS = 4, TILES_PER_PLAYER = 47 };
@@ -106,34 +107,44 @@ static void measure(struct bench *bench) {
         if (turn >= WARM_TICKS) times[turn - WARM_TICKS] = took;
     }
     qsort(times, TICKS, sizeof *times, ascending);
-    printf("{\"benchmark\":\"one world\",\"players\":%u,\"tick_p50_ms\":%.2f,\"tick_p99_ms\":%.2f,\"requests\":%lu}\n",
-           bench->players, (double)times[TICKS / 2] / 1e6, (double)times[TICKS * 99 / 100] / 1e6,
-           bench->shard->requests_taken);
+    printf("{\"benchmark\":\"one world\",\"players\":%u,\"tick_p50_ms\":%.2f,\"tick_p99_ms\":%.2f}\n", bench->players,
+           (double)times[TICKS / 2] / 1e6, (double)times[TICKS * 99 / 100] / 1e6);
+    fflush(stdout);
 }
 
 static void run(uint32_t players) {
-    char folder[] = "/tmp/gatehold-bench-XXXXXX";
+    struct scratch scratch;
     struct bench bench = {.store.call = note_call, .players = players, .now_ms = TICK_MS};
     struct settings settings;
     struct problem problem;
     bench.side = (uint32_t)sqrt((double)players * TILES_PER_PLAYER);
-    write_test_map(must(mkdtemp(folder)), &(struct test_map){"town", (int)bench.side, (int)bench.side});
+    scratch_open(&scratch);
+    char *tmx = test_map_tmx(&(struct test_map){"town", bench.side, bench.side});
+    scratch_write(&scratch, "maps/town.tmx", tmx);
+    free(tmx);
     settings_default(&settings);
-    bench.shard = shard_new(&settings, &bench.store, must(game_load(folder, &problem)), players);
-    remove_tree(folder);
+    bench.shard = shard_new(&settings, &bench.store, must(game_load(scratch.path, &problem)), players);
+    scratch_close(&scratch);
     bench.shard->core.joined(&bench.shard->core, 1);
     bench.shard->core.link_up(&bench.shard->core, &bench.link);
     for (uint64_t dbid = 1; dbid <= players; dbid++) add_join(&bench, dbid);
     tick(&bench);
     measure(&bench);
+    ck_assert_uint_eq(bench.shard->requests_taken, (uint64_t)players * (WARM_TICKS + TICKS) / MOVE_EVERY_TICKS);
     shard_free(bench.shard);
     settings_free(&settings, NULL);
     buffer_free(&bench.requests);
     buffer_free(&bench.pending);
 }
 
-int main(int argc, char **argv) {
-    if (argc == 1) run(10000);
-    run(argc == 1 ? 100000 : (uint32_t)strtoul(argv[1], NULL, 10));
-    return 0;
+START_TEST(ten_thousand_walkers) {
+    run(10000);
 }
+END_TEST
+
+START_TEST(a_hundred_thousand_walkers) {
+    run(100000);
+}
+END_TEST
+
+SUITE("one world", ten_thousand_walkers, a_hundred_thousand_walkers)

@@ -33,7 +33,7 @@ static void send_records(struct shard *shard, uint32_t tick, const struct buffer
 void output_tick(struct world *world) {
     view_publish(&world->view);
     for (uint32_t i = 0; i < world->player_count; i++) {
-        struct player *player = world->players[i];
+        struct player *player = world_visit(world, i);
         if (!player_is_connected(player)) continue;
         struct slice slices[VIEW_SLICES_MAX];
         uint32_t count = player->entity ? view_slices(&world->view, &player->viewer, player->entity->at, slices) : 0;

@@ -270,22 +270,38 @@ static uint32_t add_slice(struct slice *slices, uint32_t count, struct slice sli
     return count + 1;
 }
 
+/* A row's news lies together, so it is one slice whichever of its cells have any. */
+static uint32_t slices_for_stayer(const struct view *view, struct block block, struct slice *slices) {
+    uint32_t count = 0;
+    for (uint32_t row = block.top; row <= block.bottom; row++) {
+        const struct cell *cells = &view->cells[(size_t)row * view->columns];
+        uint32_t end = 0, size = 0;
+        for (uint32_t column = block.left; column <= block.right; column++) {
+            end = MAX(end, cells[column].told.offset + cells[column].told.size);
+            size += cells[column].told.size;
+        }
+        count = add_slice(slices, count, (struct slice){end - size, size});
+    }
+    return count;
+}
+
 uint32_t view_slices(struct view *view, struct viewer *viewer, struct tile at, struct slice slices[VIEW_SLICES_MAX]) {
     const struct viewer before = *viewer;
     *viewer = (struct viewer){true, at.x / CELL_SIDE, at.y / CELL_SIDE};
-    bool stays = before.has_view && before.column == viewer->column && before.row == viewer->row;
-    if (stays && !view->shared.size) return 0;
     struct block now = block_around(view, viewer->column, viewer->row);
+    if (before.has_view && before.column == viewer->column && before.row == viewer->row)
+        return view->shared.size ? slices_for_stayer(view, now, slices) : 0;
+
     struct block old = before.has_view ? block_around(view, before.column, before.row) : (struct block){1, 1, 0, 0};
     uint32_t count = 0;
-    for (uint32_t row = old.top; !stays && row <= old.bottom; row++)
+    for (uint32_t row = old.top; row <= old.bottom; row++)
         for (uint32_t column = old.left; column <= old.right; column++)
             if (!block_holds(now, column, row))
                 count = add_slice(slices, count, departure_from(view, row * view->columns + column));
     for (uint32_t row = now.top; row <= now.bottom; row++) {
         for (uint32_t column = now.left; column <= now.right; column++) {
             uint32_t index = row * view->columns + column;
-            bool known = stays || block_holds(old, column, row);
+            bool known = block_holds(old, column, row);
             count = add_slice(slices, count, known ? view->cells[index].told : arrival_at(view, index));
         }
     }

@@ -101,7 +101,7 @@ void world_play(struct world *world) {
     if (world->state != WORLD_OPEN) return;
     world->tick++;
     /* Requests first, so that what a client sent just before it closed still counts. */
-    for (uint32_t i = 0; i < world->player_count; i++) requests_take(world->players[i]);
+    for (uint32_t i = 0; i < world->player_count; i++) requests_take(world_visit(world, i));
     drain_queue(world);
     game_world_tick(world);
     walk_tick(world);

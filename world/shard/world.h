@@ -45,6 +45,17 @@ void world_change_map(struct world *world, const struct map *map);
 uint64_t world_call_key(const struct world *world);
 struct world *world_of_call(struct shard *shard, uint64_t key);
 
+/* For a pass over all players. They have mostly left the cache since the last tick, so it fetches those ahead. */
+static inline struct player *world_visit(const struct world *world, uint32_t index) {
+    enum { AHEAD = 6, CACHE_LINE = 64 };
+    if (index + 2 * AHEAD < world->player_count) {
+        __builtin_prefetch(world->players[index + 2 * AHEAD]);
+        __builtin_prefetch((char *)world->players[index + 2 * AHEAD] + CACHE_LINE);
+        __builtin_prefetch(world->players[index + AHEAD]->entity);
+    }
+    return world->players[index];
+}
+
 void world_add_player(struct world *world, struct player *player);
 void world_remove_player(struct world *world, struct player *player);
 
