@@ -45,6 +45,19 @@ servers = [
   executable('gatehold-world', 'world/main.c', dependencies: world, install: true),
 ]
 
+# Each page is built into a folder of its name beside the programs, and installed under share/gatehold.
+pages = {
+  'browser': 'gateway/browser',
+}
+if get_option('pages')
+  subdir('proto/ts')
+  foreach name, source : pages
+    custom_target(name, output: name, input: typescript, depfile: name + '.d', depend_files: proto_files,
+      command: [bundle_page, meson.project_source_root() / source, '@OUTPUT@', '@DEPFILE@'],
+      install: true, install_dir: get_option('datadir') / 'gatehold')
+  endforeach
+endif
+
 if get_option('tests')
   subdir('tests')
 endif
