@@ -1,5 +1,7 @@
 #include "common/mesh.h"
 
+#include "common/cluster_key.h"
+#include "common/link_address.h"
 #include "common/log.h"
 #include "common/socket_path.h"
 #include "proto/batch.h"
@@ -11,6 +13,7 @@
 #include <zmq.h>
 
 #define IPC_SCHEME "ipc://"
+#define TCP_SCHEME "tcp://"
 enum { ROUTING_ID_SIZE = 9, RECONNECT_MS = 50, READ_AT_ONCE = 256 };
 
 struct channel {
@@ -39,6 +42,8 @@ struct mesh {
     struct channel *router;
     struct peer *peers;
     char *address;
+    struct cluster_key key; /* Its fingerprint is "" if there is none. */
+    struct doorkeeper *doorkeeper;
 };
 
 static void read_channel(struct channel *channel);
@@ -62,6 +67,24 @@ static void close_channel(struct channel *channel) {
     socket_path_close(&channel->path);
 }
 
+/* With a key a socket uses only TCP, and without one only Unix sockets. */
+static bool attach(struct channel *channel, const char *address) {
+    const struct cluster_key *key = &channel->mesh->key;
+    const char *scheme = *key->fingerprint ? TCP_SCHEME : IPC_SCHEME;
+    char endpoint[sizeof IPC_SCHEME + sizeof channel->path.text];
+    errno = EPROTONOSUPPORT;
+    if (strncmp(address, scheme, strlen(scheme)) != 0) return false;
+    if (*key->fingerprint) {
+        set_option(channel->socket, ZMQ_IPV6, strchr(address, '[') != NULL);
+        if (!cluster_key_apply(key, channel->socket, !channel->peer)) return false;
+    } else {
+        if (!socket_path_open(&channel->path, address + strlen(IPC_SCHEME))) return false;
+        snprintf(endpoint, sizeof endpoint, IPC_SCHEME "%s", channel->path.text);
+        address = endpoint;
+    }
+    return (channel->peer ? zmq_connect : zmq_bind)(channel->socket, address) == 0;
+}
+
 /* Binds the ROUTER, or connects a DEALER for `peer`. NULL, with errno set, if that fails. */
 static struct channel *open_channel(struct mesh *mesh, struct peer *peer, const char *address) {
     void *socket = zmq_socket(mesh->context, peer ? ZMQ_DEALER : ZMQ_ROUTER);
@@ -83,15 +106,10 @@ static struct channel *open_channel(struct mesh *mesh, struct peer *peer, const 
     } else {
         set_option(socket, ZMQ_ROUTER_MANDATORY, 1);
         set_option(socket, ZMQ_ROUTER_HANDOVER, 1);
+        zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &(int64_t){LINK_UNACKED_MAX}, sizeof(int64_t));
     }
 
-    errno = EPROTONOSUPPORT;
-    if (strncmp(address, IPC_SCHEME, strlen(IPC_SCHEME)) == 0 &&
-        socket_path_open(&channel->path, address + strlen(IPC_SCHEME))) {
-        char endpoint[sizeof IPC_SCHEME + sizeof channel->path.text];
-        snprintf(endpoint, sizeof endpoint, IPC_SCHEME "%s", channel->path.text);
-        if ((peer ? zmq_connect : zmq_bind)(socket, endpoint) == 0) return channel;
-    }
+    if (attach(channel, address)) return channel;
     int cause = errno;
     close_channel(channel);
     errno = cause;
@@ -285,12 +303,40 @@ static bool listen_locally(struct mesh *mesh, const char *dir, struct problem *p
     return mesh->router;
 }
 
+static bool listen_on_tcp(struct mesh *mesh, const struct settings *settings, struct problem *problem) {
+    char *wanted = link_address(settings, problem), bound[128] = "";
+    if (!wanted) return false;
+    mesh->doorkeeper = doorkeeper_open(mesh->unfinished.loop, mesh->context, &mesh->key);
+    if (mesh->doorkeeper) mesh->router = open_channel(mesh, NULL, wanted);
+    if (mesh->router) {
+        zmq_getsockopt(mesh->router->socket, ZMQ_LAST_ENDPOINT, bound, &(size_t){sizeof bound});
+        free(mesh->address);
+        mesh->address = must(strdup(bound));
+    } else {
+        fail(problem, "cannot take links on %s: %s. Check --link-address and --link-port", wanted,
+             errno == EADDRINUSE ? "the port is in use" : zmq_strerror(errno));
+    }
+    free(wanted);
+    return mesh->router;
+}
+
+static bool prepare(struct mesh *mesh, const struct settings *settings, struct problem *problem) {
+    bool has_key = *settings->cluster_key;
+    if (has_key && !cluster_key_parse(&mesh->key, settings->cluster_key, problem)) return false;
+    if (mesh->role == ROLE_GATEWAY) return true;
+    if (has_key) return listen_on_tcp(mesh, settings, problem);
+    if (*settings->link_address || settings->link_port)
+        return fail(problem, "links use TCP only with a key. Make one with `gatehold keygen FILE`, and give every "
+                             "server --cluster-key-file FILE");
+    return listen_locally(mesh, settings->dir, problem);
+}
+
 struct mesh *mesh_open(uv_loop_t *loop, enum role role, const struct settings *settings, struct problem *problem) {
     struct mesh *mesh = NEW(struct mesh);
     *mesh = (struct mesh){.context = must(zmq_ctx_new()), .role = role, .address = must(strdup(""))};
     uv_idle_init(loop, &mesh->unfinished);
     mesh->unfinished.data = mesh;
-    if (role == ROLE_GATEWAY || listen_locally(mesh, settings->dir, problem)) return mesh;
+    if (prepare(mesh, settings, problem)) return mesh;
     mesh_close(mesh);
     return NULL;
 }
@@ -299,10 +345,15 @@ const char *mesh_address(const struct mesh *mesh) {
     return mesh->address;
 }
 
+const char *mesh_key_fingerprint(const struct mesh *mesh) {
+    return mesh->key.fingerprint;
+}
+
 void mesh_close(struct mesh *mesh) {
     while (mesh->peers) free_peer(mesh, mesh->peers);
-    if (mesh->router) unlink(mesh->router->path.text);
+    if (mesh->router && *mesh->router->path.text) unlink(mesh->router->path.text);
     close_channel(mesh->router);
+    doorkeeper_close(mesh->doorkeeper);
     zmq_ctx_term(mesh->context);
     free(mesh->address);
     uv_close((uv_handle_t *)&mesh->unfinished, free_data);

@@ -1,7 +1,9 @@
 /* common/mesh.h: carries a process's links (common/link.h) over ZeroMQ, and tells its core about them.
  *
  * Login processes and shards listen on one ROUTER each. A gateway opens a DEALER to each of them, whose routing id
- * names the link. When a link breaks, the gateway starts a new one under a new id. */
+ * names the link. When a link breaks, the gateway starts a new one under a new id.
+ *
+ * Links use Unix sockets or, with a cluster key (common/cluster_key.h), TCP. */
 #pragma once
 #include "common/roster.h"
 #include "common/settings.h"
@@ -15,6 +17,9 @@ struct mesh *mesh_open(uv_loop_t *loop, enum role role, const struct settings *s
 
 /* Where others reach this process. */
 const char *mesh_address(const struct mesh *mesh);
+
+/* "" without a key. */
+const char *mesh_key_fingerprint(const struct mesh *mesh);
 
 /* Drops every link, and goes on as process `number`. Until the first call nothing is read. */
 void mesh_begin(struct mesh *mesh, struct core *core, uint32_t number);

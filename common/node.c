@@ -178,6 +178,15 @@ static void open_redis(struct node *node) {
     node->mail_redis = redis_open(node->loop, &options);
 }
 
+static void describe_reach(struct node *node) {
+    struct roster *roster = &node->roster;
+    snprintf(roster->key, sizeof roster->key, "%s", mesh_key_fingerprint(node->mesh));
+    FILE *boot_id = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!boot_id) return;
+    if (!fgets(roster->machine, sizeof roster->machine, boot_id)) roster->machine[0] = 0;
+    fclose(boot_id);
+}
+
 bool node_open(struct node *node) {
     static const enum log_level levels[] = {LOG_INFO, LOG_DEBUG, LOG_WARNING, LOG_ERROR};
     struct problem problem = {"libsodium cannot start"};
@@ -204,6 +213,7 @@ bool node_open(struct node *node) {
                                    .host = node->host,
                                    .pid = (uint32_t)getpid(),
                                    .lease_ms = node->settings.lease_ms};
+    describe_reach(node);
     return true;
 }
 

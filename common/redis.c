@@ -274,10 +274,7 @@ static void on_lookup(uv_getaddrinfo_t *lookup, int status, struct addrinfo *fou
     char host[INET6_ADDRSTRLEN];
     redis->looking_up = false;
     if (status < 0) log_outage(redis, uv_strerror(status));
-    /* Of a name's addresses the IPv4 one is taken if there is one: Redis listens there by default. */
-    const struct addrinfo *chosen = found;
-    for (const struct addrinfo *other = found; other; other = other->ai_next)
-        if (other->ai_family == AF_INET && chosen->ai_family != AF_INET) chosen = other;
+    const struct addrinfo *chosen = preferred_address(found);
     if (chosen && !redis->closing && uv_ip_name(chosen->ai_addr, host, sizeof host) == 0)
         adopt(redis, redisAsyncConnect(host, redis->options.address->port));
     uv_freeaddrinfo(found);

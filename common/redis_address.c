@@ -62,3 +62,9 @@ void redis_address_free(struct redis_address *address) {
     free(address->shown);
     *address = (struct redis_address){0};
 }
+
+const struct addrinfo *preferred_address(const struct addrinfo *found) {
+    for (const struct addrinfo *other = found; other; other = other->ai_next)
+        if (other->ai_family == AF_INET) return other;
+    return found;
+}

@@ -2,6 +2,8 @@
 #pragma once
 #include "common/settings.h"
 
+#include <netdb.h>
+
 struct redis_address {
     char *path; /* Of a Unix socket; NULL for TCP. */
     char *host;
@@ -14,3 +16,6 @@ struct redis_address {
 /* From the `redis` setting, or else the socket in `dir`. A problem never repeats the URL, which may hold a secret. */
 bool redis_address_parse(struct redis_address *address, const struct settings *settings, struct problem *problem);
 void redis_address_free(struct redis_address *address);
+
+/* Of a name's addresses, the IPv4 one if there is one: Redis listens there by default. */
+const struct addrinfo *preferred_address(const struct addrinfo *found);

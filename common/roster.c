@@ -132,6 +132,8 @@ static void join(struct roster *roster) {
     argument_text(&arguments, roster->host);
     argument_number(&arguments, CLUSTER_PROTOCOL);
     argument_text(&arguments, GATEHOLD_VERSION);
+    argument_text(&arguments, roster->key);
+    argument_text(&arguments, roster->machine);
     roster->ticks_since_count = 0;
     roster->store->call(roster->store, "join", &arguments, on_joined, roster, 0);
 }

@@ -31,6 +31,7 @@ struct roster {
     struct roster_io io;
     enum role role;
     const char *address, *host;
+    char key[17], machine[37]; /* The key's fingerprint and the kernel's boot id tell who can reach whom. */
     uint32_t pid, lease_ms;
 
     uint32_t number; /* 0 until it has joined. */

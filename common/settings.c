@@ -224,8 +224,9 @@ static bool read_environment(struct settings *settings, struct problem *problem)
 }
 
 /* Reads the flag at argv[*at], and moves `at` to the last word that it used. */
-static bool read_flag(const struct scope scopes[2], int argc, char **argv, int *at, struct problem *problem) {
-    const char *name = argv[*at] + 2, *value = strchr(name, '=');
+static bool read_flag(const struct scope scopes[2], int argc, char **argv, int *at, bool is_last_round,
+                      struct problem *problem) {
+    char *name = argv[*at] + 2, *value = strchr(name, '=');
     struct key key = key_of(name, strcspn(name, "="));
     struct match match;
     if (!find(scopes, 2, &key, &match, problem)) {
@@ -234,26 +235,28 @@ static bool read_flag(const struct scope scopes[2], int argc, char **argv, int *
         return !value && strncmp(key.text, "no-", 3) == 0 && find(scopes, 2, &negated, &match, &unused) &&
                match.row->kind == OPTION_SWITCH && apply(&match, "no", problem);
     }
-    if (value) return apply(&match, value + 1, problem);
-    if (match.row->kind == OPTION_SWITCH) return apply(&match, "yes", problem);
-    if (++*at == argc) return fail(problem, "--%s needs a value", key.text);
-    return apply(&match, argv[*at], problem);
+    if (!value && match.row->kind == OPTION_SWITCH) return apply(&match, "yes", problem);
+    if (!value && ++*at == argc) return fail(problem, "--%s needs a value", key.text);
+    value = value ? value + 1 : argv[*at];
+    if (!apply(&match, value, problem)) return false;
+    if (is_last_round && match.row->kind == OPTION_SECRET && !match.from_file) memset(value, '*', strlen(value));
+    return true;
 }
 
-static bool read_flags(const struct scope scopes[2], struct command_line *line, int argc, char **argv, bool keep_words,
-                       struct problem *problem) {
+static bool read_flags(const struct scope scopes[2], struct command_line *line, int argc, char **argv,
+                       bool is_last_round, struct problem *problem) {
     bool only_words = false;
     for (int at = 0; at < argc; at++) {
         char *word = argv[at];
         if (only_words || (strncmp(word, "--", 2) != 0 && strcmp(word, "-h") != 0)) {
-            if (keep_words) argv[line->word_count++] = word;
+            if (is_last_round) argv[line->word_count++] = word;
         } else if (strcmp(word, "--") == 0) {
             only_words = true;
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
             line->wants_help = true;
         } else if (strcmp(word, "--version") == 0) {
             line->wants_version = true;
-        } else if (!read_flag(scopes, argc, argv, &at, problem)) {
+        } else if (!read_flag(scopes, argc, argv, &at, is_last_round, problem)) {
             return false;
         }
     }

@@ -60,7 +60,8 @@ struct command_line {
 
 void settings_default(struct settings *settings);
 
-/* `argv` starts after the program's name. Free the settings whether or not this succeeds. */
+/* `argv` starts after the program's name. Secrets in it are overwritten, which takes them off the process list.
+ * Free the settings whether or not this succeeds. */
 bool settings_load(struct settings *settings, struct command_line *line, int argc, char **argv,
                    struct problem *problem);
 

@@ -9,20 +9,47 @@ function lib.is_alive(id)
   return id ~= nil and redis.call('SISMEMBER', lib.key('processes'), id) == 1
 end
 
+--- A process that has not beaten for this long is a leftover, and keeps nobody out.
+local LEFTOVER_MS = 10000
+
+---@param process table<string, string>
+---@return boolean
+local function is_local_only(process)
+  local address = process.address
+  return process.key == '' or address:find('^tcp://127%.') ~= nil or address:find('^tcp://%[::1%]') ~= nil
+end
+
+--- Why a newcomer could not work with a process that is there, if it could not.
+---@param ours table<string, string>
+---@param theirs table<string, string>
+---@return string?
+local function mismatch(ours, theirs)
+  if theirs.protocol ~= ours.protocol then
+    return ('speaks cluster protocol %s, and this program %s'):format(theirs.protocol, ours.protocol)
+  elseif theirs.key ~= ours.key then
+    return 'does not have the same cluster-key as this process. Give every server the same one'
+  elseif theirs.machine ~= ours.machine and (is_local_only(ours) or is_local_only(theirs)) then
+    return 'is on another machine. Give every server the same --cluster-key-file, from `gatehold keygen`, and a '
+      .. '--link-address where it reaches Redis over loopback'
+  end
+end
+
 define('join', function(args)
-  local role, address, pid, host, protocol, version = unpack(args)
+  local role, address, pid, host, protocol, version, key, machine = unpack(args)
+  local ours = { address = address, protocol = protocol, key = key or '', machine = machine or '' }
+  if redis.call('EXISTS', lib.key('restoring')) == 1 then
+    return lib.refuse('DAMAGED', 'a restore has not finished. Wait for it, or run `gatehold restore --force` again')
+  end
   for _, other in ipairs(redis.call('SMEMBERS', lib.key('processes'))) do
-    local theirs = redis.call('HGET', lib.key('process', other), 'protocol')
-    if theirs and theirs ~= protocol then
-      return lib.refuse('WRONG_VERSION', ('%s speaks cluster protocol %s, and this program %s'):format(
-        other, theirs, protocol))
-    end
+    local theirs = lib.hash(lib.key('process', other))
+    local why = theirs and lib.now_ms() - (theirs.seen or 0) < LEFTOVER_MS and mismatch(ours, theirs)
+    if why then return lib.refuse('WRONG_VERSION', other .. ' ' .. why) end
   end
   local number = lib.next_id(role .. '-process')
   local id = role .. '-' .. number
   redis.call('HSET', lib.key('process', id), 'role', role, 'number', number, 'address', address, 'pid', pid,
     'host', host, 'protocol', protocol, 'version', version, 'state', 'starting', 'beat', 0, 'players', 0,
-    'started', lib.now_ms())
+    'key', ours.key, 'machine', ours.machine, 'started', lib.now_ms(), 'seen', lib.now_ms())
   redis.call('SADD', lib.key('processes'), id)
   lib.mail('all', ROSTER_CHANGED)
   return { 'result', 'ok', 'number', number }
@@ -36,7 +63,7 @@ define('beat', function(args)
   if redis.call('HGET', key, 'state') ~= state then redis.call('HSET', key, 'state', state) end
   redis.set_repl(redis.REPL_NONE) -- Worthless after a restart, so not worth a write to disk.
   redis.call('HINCRBY', key, 'beat', 1)
-  if args[3] then redis.call('HSET', key, unpack(args, 3)) end
+  redis.call('HSET', key, 'seen', lib.now_ms(), unpack(args, 3))
   local roster = {}
   for i, other in ipairs(redis.call('SMEMBERS', lib.key('processes'))) do
     roster[i] = redis.call('HMGET', lib.key('process', other), 'role', 'number', 'address', 'beat')

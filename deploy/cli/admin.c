@@ -77,6 +77,11 @@ redisReply *admin_redis(struct admin *admin, struct problem *problem, const char
     return checked(admin, reply, problem);
 }
 
+redisReply *admin_next_reply(struct admin *admin, struct problem *problem) {
+    void *reply = NULL;
+    return checked(admin, redisGetReply(admin->redis, &reply) == REDIS_OK ? reply : NULL, problem);
+}
+
 static redisReply *exchange(struct admin *admin, const struct buffer *command) {
     void *reply = NULL;
     redisAppendFormattedCommand(admin->redis, (const char *)command->data, command->size);
@@ -107,7 +112,7 @@ redisReply *admin_call(struct admin *admin, const char *function, struct argumen
 }
 
 static bool holds_a_name(const char *field) {
-    static const char *const fields[] = {"name", "account", "map", "host", "version"};
+    static const char *const fields[] = {"name", "account", "map", "host", "version", "key"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(field, fields[i]) == 0) return true;
     return false;

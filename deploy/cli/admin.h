@@ -17,6 +17,9 @@ void admin_close(struct admin *admin);
 /* A plain Redis command, in hiredis's format. An error reply is a problem. Free the reply with freeReplyObject(). */
 redisReply *admin_redis(struct admin *admin, struct problem *problem, const char *format, ...);
 
+/* The reply to a command that was queued with redisAppendCommand(). */
+redisReply *admin_next_reply(struct admin *admin, struct problem *problem);
+
 /* Frees a reply that is of no interest, and says whether there was one. */
 bool admin_done(redisReply *reply);
 

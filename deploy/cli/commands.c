@@ -1,6 +1,8 @@
 /* deploy/cli/commands.c: every command of `gatehold`, in the order of its help. */
-#include "deploy/cli/command.h"
+#include "deploy/cli/backup.h"
 #include "deploy/cli/game.h"
+#include "deploy/cli/keygen.h"
+#include "deploy/cli/scaling.h"
 #include "deploy/cli/views.h"
 #include "deploy/supervisor/up.h"
 
@@ -34,6 +36,29 @@ const struct command commands[] = {
          TEXT("address", "Only from this address")}},
     {"worlds", "List the open worlds", .run = worlds_run, .print = worlds_print},
 
+    {"scale", "Run this many world shards under `up`", .run = scale_run,
+     .details = "The emptiest shards are drained first. New ones take new worlds; `rebalance` moves open ones.",
+     .words = 1, .required = 1, .parameters = {NUMBER("n", 1, 256, "How many shards")}},
+    {"drain", "Move a server's players elsewhere, and stop it", .run = drain_run,
+     .details = "Returns when the process has gone. `up` does not replace it.",
+     .words = 1, .required = 1, .parameters = {TEXT("id", "As `gatehold status` shows it, such as world-2")}},
+    {"restart", "Replace the servers under `up` one by one, with nobody logged out", .run = restart_run,
+     .details = "Each new process runs the program that is now on disk. If one cannot start, the old ones stay.",
+     .print = restart_print, .words = 1, .parameters = {TEXT("role", "Only gateway, login or world")}},
+    {"rebalance", "Move worlds from busy shards to idle ones", .run = rebalance_run, .print = rebalance_print,
+     .parameters = {SWITCH("dry_run", "Only show what would move")}},
+
+    {"backup", "Write everything that is stored to one file", .run = backup_run, .local = true,
+     .details = "The file shows one instant, and the cluster may be running.",
+     .words = 1, .required = 1, .parameters = {
+         TEXT("file", "Where to write it"),
+         SWITCH("force", "Replace the file if there is one")}},
+    {"restore", "Load a backup into a cluster that is not running", .run = restore_run, .local = true,
+     .words = 1, .required = 1, .parameters = {
+         TEXT("file", "What `gatehold backup` wrote"),
+         SWITCH("force", "Delete the cluster's present data first")}},
+    {"keygen", "Make the key that lets servers on several machines link", .run = keygen_run, .local = true,
+     .words = 1, .parameters = {TEXT("file", "A new file for it; without one it is printed")}},
     {"probe", "Succeed if a server on this host is ready, for health checks", .run = probe_run,
      .words = 1, .required = 1, .parameters = {TEXT("role", "One of gateway, login and world")}},
     {0},

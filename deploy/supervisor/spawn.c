@@ -58,6 +58,7 @@ pid_t spawn_redis(const char *folder, bool durable, int output, int kept, struct
         "--port", "0", "--unixsocket", "redis.sock", "--unixsocketperm", "600",
         "--appendonly", durable ? "yes" : "no", "--appendfsync", "always", "--no-appendfsync-on-rewrite", "no",
         "--save", "", "--maxmemory-policy", "noeviction", "--repl-diskless-sync-delay", "0",
+        "--proto-max-bulk-len", "64gb", "--client-query-buffer-limit", "64gb", /* A restore sends the ledger whole. */
         NULL};
     /* clang-format on */
     return spawn(&(struct spawn){argv, folder, output, kept}, problem);

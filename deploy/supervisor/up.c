@@ -26,6 +26,8 @@ static int claim_all(const struct settings *settings, struct problem *problem) {
     int lock = -1;
     if (settings->port == settings->web_port)
         fail(problem, "--port and --web-port are both %u. Give each its own, or pass --web-port 0", settings->port);
+    else if (settings->link_port)
+        fail(problem, "--link-port is for a server that runs alone: the servers under `up` cannot share one");
     else if (!*settings->redis || reaches_redis(settings, problem))
         lock = claim_folder(settings->dir, problem);
     if (lock < 0) return -1;
