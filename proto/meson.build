@@ -3,6 +3,7 @@ protobuf_c = dependency('libprotobuf-c')
 proto_names = [
   'gatehold',
   'rpg',
+  'social',
   'cluster',
 ]
 client_proto_names = ['gatehold', 'rpg', 'social']

@@ -15,6 +15,9 @@ world_library = static_library('world',
   'shard/view.c',
   'shard/walk.c',
   'shard/world.c',
+  'social/chat.c',
+  'social/party.c',
+  'social/social.c',
   dependencies: [common, maps])
 world = declare_dependency(link_with: world_library, dependencies: [common, maps])
 

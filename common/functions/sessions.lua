@@ -28,6 +28,7 @@ function lib.end_session(id)
   redis.call('ZREM', lib.key('unsettled'), id)
   if not session then return end
   local character = lib.key('character', session.dbid)
+  lib.end_social(id)
   lib.unlist_session(id, session, true)
   local online = lib.key('online')
   if redis.call('HGET', online, session.name) == id then redis.call('HDEL', online, session.name) end
@@ -58,13 +59,14 @@ define('attach', function(args)
   local carried = redis.call('HGET', session_key, 'carried')
   redis.call('HSET', session_key, 'state', 'playing', 'gateway', gateway, 'address', address)
   redis.call('ZREM', lib.key('unsettled'), character.session)
+  lib.party_changed(redis.call('HGET', session_key, 'party'))
   if resumes == '0' then resumes = character.previous_connection end
   -- What a session carries is good for the one placement that follows its release.
   local carried_to, state = (carried or ''):match('^(%d+) (.*)$')
   return { 'result', 'ok', 'name', character.name, 'version', character.version or '', 'data', character.data or false,
     'map', character.map or '', 'x', character.x or 0, 'y', character.y or 0,
     'stored', character.stored_connection == resumes and character.stored_seq or 0,
-    'carried', carried_to == epoch and state or '' }
+    'carried', carried_to == epoch and state or '', 'social', lib.social_state(character.session) }
 end, { 'allow-oom' })
 
 -- shard, dbid, epoch, connection: that connection has dropped.
@@ -72,7 +74,9 @@ define('away', function(args)
   local shard, dbid, epoch, connection = unpack(args)
   if not lib.holds(shard, dbid, epoch) then return { 'result', 'moved' } end
   local id, current = unpack(redis.call('HMGET', lib.key('character', dbid), 'session', 'connection'))
-  if current == connection then redis.call('HSET', lib.key('session', id), 'state', 'away') end
+  if current ~= connection then return { 'result', 'ok' } end
+  redis.call('HSET', lib.key('session', id), 'state', 'away')
+  lib.party_changed(redis.call('HGET', lib.key('session', id), 'party'))
   return { 'result', 'ok' }
 end, { 'allow-oom' })
 

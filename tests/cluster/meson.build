@@ -1,6 +1,7 @@
 # NAME_test.c runs on the real servers and a real Redis (tests/support/cluster.h).
 cluster_tests = [
   'client',
+  'social',
 ]
 foreach name : cluster_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: harness), suite: 'cluster', timeout: 600)

@@ -3,6 +3,7 @@
 
 #include "world/map/tiled.h"
 #include "world/shard/walk.h"
+#include "world/social/social.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,6 +16,7 @@ struct named_map {
 struct game {
     struct named_map *maps;
     size_t map_count;
+    struct shard *shard; /* NULL until it is started. */
 };
 
 static int is_map_file(const struct dirent *entry) {
@@ -51,6 +53,7 @@ struct game *game_load(const char *folder, struct problem *problem) {
 }
 
 void game_free(struct game *game) {
+    if (game->shard) social_free(game->shard);
     for (size_t i = 0; i < game->map_count; i++) {
         free(game->maps[i].name);
         map_free(game->maps[i].map);
@@ -95,6 +98,7 @@ void game_player_enter(struct player *player, json_t *carried UNUSED) {
     Gh__Look look = GH__LOOK__INIT;
     look.name = player->name;
     entity_set_look(player->entity, &look);
+    social_player_enter(player);
 }
 
 void game_step(struct entity *entity, struct tile to) {
@@ -105,28 +109,44 @@ bool game_may_walk(struct player *player UNUSED, uint32_t seq UNUSED, struct til
     return true;
 }
 
-const struct route *game_route(uint32_t id UNUSED) {
-    return NULL;
+const struct route *game_route(uint32_t id) {
+    return social_route(id);
 }
 
-bool game_mail(struct shard *shard UNUSED, const char *command UNUSED, json_t *letter UNUSED) {
-    return false;
+bool game_mail(struct shard *shard, const char *command, json_t *letter) {
+    return social_mail(shard, command, letter);
 }
 
 bool game_world_is_settled(const struct world *world UNUSED) {
     return true;
 }
 
-void game_start(struct shard *shard UNUSED) {}
-void game_tick(struct shard *shard UNUSED) {}
+void game_start(struct shard *shard) {
+    shard->game->shard = shard;
+    social_start(shard);
+}
+
+void game_tick(struct shard *shard) {
+    social_tick(shard);
+}
+
+void game_player_connect(struct player *player) {
+    social_player_connect(player);
+}
+
+void game_player_leave(struct player *player) {
+    social_player_leave(player);
+}
+
+void game_player_inspect(const struct player *player, json_t *details) {
+    social_player_inspect(player, details);
+}
+
 void game_world_open(struct world *world UNUSED, json_t *snapshot UNUSED) {}
 void game_world_tick(struct world *world UNUSED) {}
 void game_world_freeze(struct world *world UNUSED) {}
 void game_world_save(struct world *world UNUSED, json_t *snapshot UNUSED) {}
 void game_world_close(struct world *world UNUSED) {}
-void game_player_connect(struct player *player UNUSED) {}
 void game_player_disconnect(struct player *player UNUSED) {}
 void game_player_carry(struct player *player UNUSED, json_t *carried UNUSED) {}
-void game_player_leave(struct player *player UNUSED) {}
-void game_player_inspect(const struct player *player UNUSED, json_t *details UNUSED) {}
 void game_wake(struct entity *entity UNUSED) {}

@@ -66,6 +66,8 @@ struct player {
     uint64_t dbid, session;
     char *name;
     void *character; /* The game's; NULL until it is loaded. */
+    struct persona *persona;
+    const redisReply *loaded_from; /* The answer to `attach`, during game_player_enter(). */
     struct holding holding;
     bool is_calling, is_settling, has_settled;
 

@@ -183,7 +183,9 @@ static void enter_world(struct player *player, const redisReply *character) {
     if (!returns) positions_note(player);
     json_t *carried = json_loads(answer_text(character, "carried"), 0, NULL);
     resume_walk(player->entity, carried);
+    player->loaded_from = character;
     game_player_enter(player, carried);
+    player->loaded_from = NULL;
     json_decref(carried);
 }
 

@@ -15,6 +15,7 @@ struct shard {
     const struct settings *settings;
     struct store *store;
     struct game *game;
+    struct social *social;
     struct random random;
     uint32_t number;
     uint64_t now_ms; /* Monotonic, so it means nothing on another shard. */

@@ -6,6 +6,7 @@
 
 /* Protobuf tags of the fields of Tick and Entity. */
 enum { TAG_VANISHED = 3 << 3 | 2, TAG_APPEARED = 4 << 3 | 2, TAG_STEPS = 5 << 3 | 2, TAG_EVENT = 6 << 3 | 2 };
+enum { TAG_CHAT = 7 << 3 | 2 };
 enum { TAG_UID = 1 << 3 | 1, TAG_X = 2 << 3, TAG_Y = 3 << 3 };
 
 struct cell {
@@ -150,11 +151,19 @@ void view_move(struct view *view, struct entity *entity, struct tile to) {
     count_watcher(view, from, -1);
 }
 
-void view_event(struct view *view, struct tile at, const Gh__Event *event) {
+static void add_happening(struct view *view, struct tile at, uint8_t tag, const ProtobufCMessage *message) {
     struct buffer *events = &news_of(view, cell_index(view, at))->events;
-    size_t size = gh__event__get_packed_size(event);
-    append_field_head(events, TAG_EVENT, size);
-    gh__event__pack(event, buffer_extend(events, size));
+    size_t size = protobuf_c_message_get_packed_size(message);
+    append_field_head(events, tag, size);
+    protobuf_c_message_pack(message, buffer_extend(events, size));
+}
+
+void view_event(struct view *view, struct tile at, const Gh__Event *event) {
+    add_happening(view, at, TAG_EVENT, &event->base);
+}
+
+void view_chat(struct view *view, struct tile at, const Gh__Chat *chat) {
+    add_happening(view, at, TAG_CHAT, &chat->base);
 }
 
 bool view_is_watched(const struct view *view, struct tile at) {

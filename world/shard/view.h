@@ -43,6 +43,7 @@ void view_touch(struct view *view, struct entity *entity);
 
 /* Tells everybody who sees that tile, in the next Tick. */
 void view_event(struct view *view, struct tile at, const Gh__Event *event);
+void view_chat(struct view *view, struct tile at, const Gh__Chat *chat);
 
 /* Whether any player sees that tile. */
 bool view_is_watched(const struct view *view, struct tile at);
