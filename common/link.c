@@ -22,6 +22,7 @@ static void seal(struct link *link) {
     batch->number = ++link->sealed;
     batch->bytes = link->open;
     link->open = (struct buffer){0};
+    link->is_pressing = false;
     DL_APPEND(link->unacked, batch);
     if (!link->unsent) link->unsent = batch;
     link->unacked_bytes += batch->bytes.capacity;
@@ -36,6 +37,7 @@ uint8_t *link_append(struct link *link, uint32_t id, size_t size) {
 
 void link_send(struct link *link, uint32_t id, const ProtobufCMessage *message) {
     protobuf_c_message_pack(message, link_append(link, id, protobuf_c_message_get_packed_size(message)));
+    link->is_pressing = true;
 }
 
 static bool transmit(struct link *link, uint32_t number, uint8_t *bytes, size_t size) {
@@ -55,7 +57,7 @@ static void ping(struct link *link) {
 }
 
 void link_flush(struct link *link) {
-    if (link->open.size) seal(link);
+    if (link->open.size && (link->is_pressing || !link->is_gathering)) seal(link);
     for (struct link_batch *batch; (batch = link->unsent); link->unsent = batch->next) {
         if (!transmit(link, batch->number, batch->bytes.data, batch->bytes.size)) return;
         link->sent = batch->number;

@@ -33,6 +33,8 @@ struct link {
     void *user;                                                          /* The core's. */
     bool (*transmit)(struct link *link, const void *bytes, size_t size); /* False if it must be tried later. */
 
+    bool is_gathering; /* While it is, a flush leaves the open batch alone, unless link_send() has added to it. */
+    bool is_pressing;
     struct buffer open; /* The batch being filled. */
     struct link_batch *unacked, *unsent;
     size_t unacked_bytes;

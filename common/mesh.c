@@ -6,6 +6,7 @@
 #include "common/socket_path.h"
 #include "proto/batch.h"
 
+#include <poll.h>
 #include <sodium.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@
 
 #define IPC_SCHEME "ipc://"
 #define TCP_SCHEME "tcp://"
-enum { ROUTING_ID_SIZE = 9, RECONNECT_MS = 50, READ_AT_ONCE = 256 };
+enum { ROUTING_ID_SIZE = 9, RECONNECT_MS = 50, READ_AT_ONCE = 256, WAITED_FOR_MAX = 256 };
 
 struct channel {
     uv_poll_t poll;
@@ -237,6 +238,23 @@ void mesh_flush(struct mesh *mesh) {
         uv_idle_start(&mesh->unfinished, stay_awake);
     else
         uv_idle_stop(&mesh->unfinished);
+}
+
+void mesh_stay_awake(struct mesh *mesh) {
+    uv_idle_start(&mesh->unfinished, stay_awake);
+}
+
+void mesh_wait(struct mesh *mesh, uint64_t timeout_us) {
+    struct pollfd watched[WAITED_FOR_MAX];
+    nfds_t count = 0;
+    const struct peer *peer;
+    if (uv_is_active((uv_handle_t *)&mesh->unfinished)) return;
+    DL_FOREACH (mesh->peers, peer) {
+        if (!peer->channel || count == WAITED_FOR_MAX) continue;
+        watched[count] = (struct pollfd){.events = POLLIN};
+        uv_fileno((uv_handle_t *)&peer->channel->poll, &watched[count++].fd);
+    }
+    ppoll(watched, count, &(struct timespec){.tv_nsec = (long)timeout_us * 1000}, NULL);
 }
 
 void mesh_tick(struct mesh *mesh) {

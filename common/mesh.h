@@ -31,6 +31,11 @@ void mesh_tick(struct mesh *mesh);
 /* Sends what the core has queued. Call it before the loop sleeps. */
 void mesh_flush(struct mesh *mesh);
 
+/* Both are for just after a flush. The first has the loop come round again without sleeping; the second sleeps here
+ * until a peer speaks, deaf to every other socket and timer. */
+void mesh_stay_awake(struct mesh *mesh);
+void mesh_wait(struct mesh *mesh, uint64_t timeout_us);
+
 bool mesh_is_settled(const struct mesh *mesh);
 
 /* Tells the core nothing. The memory goes once the loop has run. */

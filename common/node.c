@@ -10,8 +10,8 @@
 
 enum { FAREWELL_TICKS = TICKS_PER_S };
 
-static uint64_t now_us(void) {
-    return uv_hrtime() / 1000;
+uint64_t node_now_us(const struct node *node) {
+    return uv_hrtime() / 1000 + node->clock_shift_us;
 }
 
 static void finish(struct node *node, int exit_status) {
@@ -114,11 +114,11 @@ static void check_for_end(struct node *node) {
 
 static void on_clock(uv_timer_t *timer) {
     struct node *node = timer->data;
-    uint64_t began_us = now_us();
+    uint64_t began_us = node_now_us(node);
     /* Ticks keep to a grid. After a stall the missed ones are skipped, not run in a burst. */
     node->tick_due_ms = MAX(node->tick_due_ms, began_us / 1000 / TICK_MS * TICK_MS);
     node->core->tick(node->core, node->tick_due_ms);
-    uint64_t took_us = now_us() - began_us;
+    uint64_t took_us = node_now_us(node) - began_us;
     node->ticks++;
     node->tick_time_us += took_us;
     node->slowest_tick_us = MAX(node->slowest_tick_us, took_us);
@@ -129,7 +129,7 @@ static void on_clock(uv_timer_t *timer) {
 
     node->tick_due_ms += TICK_MS;
     uv_update_time(node->loop);
-    uint64_t now_ms = now_us() / 1000;
+    uint64_t now_ms = node_now_us(node) / 1000;
     /* Never 0: libuv would run the timer again at once, and a busy process would read nothing. */
     uv_timer_start(timer, on_clock, node->tick_due_ms > now_ms ? node->tick_due_ms - now_ms : 1, 0);
 }
@@ -219,6 +219,10 @@ bool node_open(struct node *node) {
 
 int node_run(struct node *node, struct core *core) {
     static const int stop_signals[] = {SIGINT, SIGTERM};
+    uv_timeval64_t wall;
+    uv_gettimeofday(&wall);
+    node->clock_shift_us =
+        ((uint64_t)wall.tv_usec + 1000000 - uv_hrtime() / 1000 % 1000000) % (TICK_MS * UINT64_C(1000));
     node->core = core;
     uv_timer_init(node->loop, &node->clock);
     uv_prepare_init(node->loop, &node->prepare);

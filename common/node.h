@@ -24,7 +24,7 @@ struct node {
     uv_prepare_t prepare;
     uv_signal_t signals[2];
     char host[UV_MAXHOSTNAMESIZE];
-    uint64_t tick_due_ms, stop_deadline_ms;
+    uint64_t clock_shift_us, tick_due_ms, stop_deadline_ms;
     uint64_t ticks, tick_time_us, slowest_tick_us;
     uint32_t ticks_since_stopped;
     bool ever_joined;
@@ -37,6 +37,10 @@ void node_configure(struct node *node, enum role role, const char *summary, stru
 
 /* False, and logged, if the process cannot start. Either way it is to be closed. */
 bool node_open(struct node *node);
+
+/* Monotonic, but shifted so that its multiples of a tick fell on the wall clock's when the process started. Processes
+ * on hosts whose clocks agree thus tick at the same instant. Only latency depends on that. */
+uint64_t node_now_us(const struct node *node);
 
 /* Returns the process's exit status, when the core has stopped or cannot. */
 int node_run(struct node *node, struct core *core);

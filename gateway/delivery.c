@@ -1,5 +1,6 @@
 #include "gateway/delivery.h"
 
+#include "gateway/outbox.h"
 #include "gateway/placement.h"
 #include "proto/batch.h"
 
@@ -40,7 +41,9 @@ static void send_tick(struct session *session, const struct delivery *delivery) 
     uint8_t *end = varint_put(numbers + 1, delivery->head.tick);
     *end++ = TAG_ACK;
     size_t size = (size_t)(varint_put(end, delivery->record.taken) - numbers);
-    uint8_t *body = mempcpy(session_frame(session, GH__ID__ID_TICK, 0, size + delivery->slices_total), numbers, size);
+    uint8_t *body = frame_append(&session->connection->unsent, GH__ID__ID_TICK, 0, size + delivery->slices_total);
+    session->gateway->bytes_out += FRAME_HEADER + size + delivery->slices_total;
+    body = mempcpy(body, numbers, size);
     for (uint32_t i = 0; i < delivery->record.slice_count; i++) {
         struct slice slice = slice_at(delivery, i);
         body = mempcpy(body, delivery->shared + slice.offset, slice.size);
@@ -54,10 +57,13 @@ static void deliver(struct session *session, const struct delivery *delivery) {
         session_close(session, DROP_FULL, 0, GH__CODE__CODE_FULL, "There is more in view than one Tick can hold.");
     } else {
         session_send_bytes(session, delivery->replies, delivery->record.replies_size);
-        if (delivery->record.has_tick) send_tick(session, delivery);
-        if (!session->held_count) return;
+        uint32_t held_before = session->held_count;
         session_note_taken(session, delivery->record.taken);
-        session_forward(session);
+        if (delivery->record.has_tick) {
+            send_tick(session, delivery);
+            outbox_add(session, session->held_count < held_before || delivery->record.replies_size);
+        }
+        if (held_before) session_forward(session);
     }
 }
 

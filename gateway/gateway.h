@@ -33,7 +33,7 @@ struct gateway {
     uint64_t now_ms;
 
     struct uid_array tickets;
-    struct session *sessions, *unplaced;
+    struct session *sessions, *unplaced, *outbox;
     uint32_t session_count, sessions_max, playing;
     struct link **links;
     uint32_t link_count, next_login;

@@ -3,19 +3,20 @@
 #include "common/node.h"
 #include "gateway/gateway.h"
 #include "gateway/listener.h"
+#include "gateway/pace.h"
 #include "gateway/tcp.h"
 
 #include <sodium.h>
 #include <unistd.h>
 
-enum { BUSY_FROM_SESSIONS = 200, SESSIONS_MAX = 1000000 };
+enum { SESSIONS_MAX = 1000000 };
 
 struct program {
     struct node node;
     struct gateway *gateway;
     struct tcp *tcp;
     struct listener *listener;
-    uint64_t woke_us, bytes_in;
+    struct pace pace;
 };
 
 static void stop_listening(void *context) {
@@ -24,20 +25,16 @@ static void stop_listening(void *context) {
     program->listener = NULL;
 }
 
-/* Requests only count at the next tick, so a busy gateway lets them gather instead of waking for each. */
-static void gather(struct program *program) {
-    const struct gateway *gateway = program->gateway;
-    uint64_t now_us = uv_hrtime() / 1000, until_us = program->woke_us + gateway->settings->gather_ms * UINT64_C(1000);
-    bool is_busy = gateway->session_count >= BUSY_FROM_SESSIONS && gateway->bytes_in != program->bytes_in;
-    if (is_busy && now_us < until_us) usleep((useconds_t)(until_us - now_us));
-    program->woke_us = is_busy ? MAX(now_us, until_us) : now_us;
-    program->bytes_in = gateway->bytes_in;
+static void flush_transports(void *context) {
+    tcp_flush(((struct program *)context)->tcp);
+}
+
+static void before_flush(void *context) {
+    pace_before_flush(&((struct program *)context)->pace);
 }
 
 static void after_flush(void *context) {
-    struct program *program = context;
-    tcp_flush(program->tcp);
-    gather(program);
+    pace_after_flush(&((struct program *)context)->pace);
 }
 
 static int serve(struct program *program) {
@@ -50,6 +47,8 @@ static int serve(struct program *program) {
         gateway_new(settings, node->store, (struct gateway_io){randombytes_buf, stop_listening, program}, sessions_max);
     program->tcp = tcp_open(node->loop, program->gateway, settings->io_uring);
     program->listener = listener_open(node->loop, settings->listen, settings->port, tcp_adopt, program->tcp, &problem);
+    program->pace = (struct pace){node, program->gateway, flush_transports, program};
+    node->before_flush = before_flush;
     node->after_flush = after_flush;
     node->context = program;
     if (program->listener)

@@ -1,6 +1,7 @@
 #include "gateway/session.h"
 
 #include "common/log.h"
+#include "gateway/outbox.h"
 #include "gateway/placement.h"
 #include "proto/batch.h"
 
@@ -32,6 +33,7 @@ void session_accept(struct gateway *gateway, struct connection *connection) {
 static void end(struct session *session, enum drop why) {
     struct gateway *gateway = session->gateway;
     if (session->placement) placement_end(session);
+    outbox_forget(session);
     session->connection->session = NULL;
     session->connection->transport->close(session->connection);
     uid_destroy(&gateway->tickets, session->ticket);
@@ -54,14 +56,14 @@ void session_close(struct session *session, enum drop why, uint32_t seq, Gh__Cod
 
 uint8_t *session_frame(struct session *session, uint32_t id, uint32_t seq, size_t size) {
     session->gateway->bytes_out += FRAME_HEADER + size;
-    session->connection->transport->write(session->connection);
+    outbox_add(session, true);
     return frame_append(&session->connection->unsent, id, seq, size);
 }
 
 void session_send_bytes(struct session *session, const uint8_t *frames, size_t size) {
     if (!size) return;
     session->gateway->bytes_out += size;
-    session->connection->transport->write(session->connection);
+    outbox_add(session, true);
     buffer_append(&session->connection->unsent, frames, size);
 }
 

@@ -27,10 +27,10 @@ struct session {
     bool is_voiding; /* Its world was lost. Until the next Welcome, only what is safe to repeat is held. */
 
     struct placement *placement; /* From its Login on. */
-    struct session *prev, *next, *unplaced_prev, *unplaced_next;
+    struct session *prev, *next, *unplaced_prev, *unplaced_next, *outbox_prev, *outbox_next;
 };
 
-/* Room for the body of one frame to the client. */
+/* Both are for answers, which leave at once. The first gives room for the body of one frame. */
 uint8_t *session_frame(struct session *session, uint32_t id, uint32_t seq, size_t size);
 void session_send_bytes(struct session *session, const uint8_t *frames, size_t size);
 

@@ -14,9 +14,9 @@ enum {
 };
 
 static enum request_result on_ping(const struct request *request) {
-    Gh__Pong pong = GH__PONG__INIT;
-    pong.echo = ((const Gh__Ping *)request->message)->echo;
-    player_send(request->player, GH__ID__ID_PONG, request->seq, &pong.base);
+    /* The two have the same fields. */
+    memcpy(frame_append(&request->player->replies, GH__ID__ID_PONG, request->seq, request->encoded.size),
+           request->encoded.data, request->encoded.size);
     return REQUEST_TAKEN;
 }
 
@@ -68,7 +68,7 @@ static enum request_result dispatch(struct player *player, const struct queue_it
         return REQUEST_TAKEN;
     }
     const void *message = arena_decode(&player->world->shard->arena, route->type, item->body, item->size);
-    if (message) return route->handle(&(struct request){player, item->seq, message});
+    if (message) return route->handle(&(struct request){player, item->seq, message, {item->body, item->size}});
     player_refuse(player, item->seq, GH__CODE__CODE_MALFORMED, "That is not a valid %s.", route->type->short_name);
     return REQUEST_TAKEN;
 }

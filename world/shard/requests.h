@@ -9,6 +9,7 @@ struct request {
     struct player *player; /* It has an entity, and is connected. */
     uint32_t seq;
     const void *message; /* Of the route's type. Gone when the handler returns. */
+    struct span encoded;
 };
 
 enum request_result {
