@@ -28,6 +28,7 @@ common_dependencies = [
   dependency('libzmq'),
 ]
 common_library = static_library('common',
+  'address.c',
   'arena.c',
   'base.c',
   'install.c',

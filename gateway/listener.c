@@ -1,5 +1,7 @@
 #include "gateway/listener.h"
 
+#include "common/address.h"
+
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <string.h>
@@ -22,26 +24,19 @@ static void on_rested(uv_timer_t *timer) {
     uv_poll_start(&listener->poll, UV_READABLE, on_readable);
 }
 
-static void name_address(const struct sockaddr_storage *from, char address[INET6_ADDRSTRLEN]) {
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)from)->sin6_addr;
-    if (from->ss_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(six))
-        inet_ntop(AF_INET, six->s6_addr + 12, address, INET6_ADDRSTRLEN);
-    else
-        uv_ip_name((const struct sockaddr *)from, address, INET6_ADDRSTRLEN);
+static struct address address_of_peer(const struct sockaddr_storage *from) {
+    return from->ss_family == AF_INET6 ? address_of(AF_INET6, &((const struct sockaddr_in6 *)from)->sin6_addr)
+                                       : address_of(AF_INET, &((const struct sockaddr_in *)from)->sin_addr);
 }
 
 static void on_readable(uv_poll_t *poll, int status UNUSED, int events UNUSED) {
     struct listener *listener = poll->data;
     for (int i = 0; i < ACCEPTED_AT_ONCE; i++) {
         struct sockaddr_storage from = {0};
-        char address[INET6_ADDRSTRLEN] = "";
         int fd =
             accept4(listener->fd, (struct sockaddr *)&from, &(socklen_t){sizeof from}, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
-        if (fd >= 0) {
-            name_address(&from, address);
-            listener->accepted(listener->context, fd, address);
-        }
+        if (fd >= 0) listener->accepted(listener->context, fd, address_of_peer(&from).text);
         /* The lowest free descriptor is the one given, so a high one means that few are left. */
         if (fd < 0 || fd >= listener->fd_max) {
             uv_poll_stop(poll);
@@ -66,6 +61,7 @@ static int open_socket(const char *address, uint32_t port, struct problem *probl
     if (fd >= 0) {
         set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
         set_option(fd, SOL_SOCKET, SO_REUSEPORT, 1);
+        if (at.ss_family == AF_INET6) set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
         /* Accepted sockets inherit these. Left alone, the kernel holds megabytes for a client that does not read. */
         set_option(fd, SOL_SOCKET, SO_SNDBUF, SEND_BUFFER);
         set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);

@@ -18,7 +18,9 @@ void announce_ready(const struct settings *settings) {
     const char *address = everywhere ? "localhost" : settings->listen;
     char *host = text_format(strchr(address, ':') ? "[%s]" : "%s", address);
     printf("Gatehold is ready.\n");
-    if (settings->web_port) printf("  Play in a browser   http://%s:%u/\n", host, settings->web_port);
+    if (settings->web_port)
+        printf("  Play in a browser   %s://%s:%u/\n", *settings->tls_certificate ? "https" : "http", host,
+               settings->web_port);
     printf("  Connect a client    %s:%u\n  Look inside         ", host, settings->port);
     print_quoted(program_invocation_name);
     fputs(" status --dir ", stdout);

@@ -1,0 +1,16 @@
+/* gateway/certificate.h: the TLS certificate and its key. When their files change, new connections get the new pair
+ * and old ones carry on. Files that are half written, or do not match, leave the old pair in use. */
+#pragma once
+#include "common/settings.h"
+
+#include <openssl/ssl.h>
+#include <uv.h>
+
+struct certificate;
+struct certificate *certificate_open(uv_loop_t *loop, const struct settings *settings, struct problem *problem);
+
+/* Makes `tls` present it, with our choice of versions and ciphers. */
+void certificate_install(struct certificate *certificate, SSL_CTX *tls);
+
+/* NULL is fine. The memory goes once the loop has run. */
+void certificate_close(struct certificate *certificate);

@@ -1,0 +1,222 @@
+#include "gateway/porch.h"
+
+#include "common/core.h"
+#include "common/log.h"
+#include "gateway/proxy_header.h"
+#include "gateway/tally.h"
+#include "proto/buffer.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <utlist.h>
+
+enum stage { STAGE_HEADER, STAGE_SILENT, STAGE_IN_LINE, STAGE_GREETED, STAGE_EXPELLED };
+
+struct arrival {
+    const struct entrance *entrance;
+    struct arrival *prev, *next, *line_prev, *line_next;
+    enum stage stage;
+    int fd;
+    struct address address;
+    bool is_counted;
+    uint64_t deadline_ms;
+    struct buffer header;
+    uv_poll_t *poll; /* Until it is in line. */
+    void *guest;
+};
+
+struct porch {
+    uv_timer_t timer;
+    const struct settings *settings;
+    struct networks proxies;
+    struct tally tally;
+    struct arrival *arrivals, *line;
+    uint32_t count, handshakes;
+    int fd_max;
+};
+
+static void free_handle(uv_handle_t *handle) {
+    free(handle);
+}
+
+static void stop_polling(struct arrival *arrival) {
+    if (arrival->poll) uv_close((uv_handle_t *)arrival->poll, free_handle);
+    arrival->poll = NULL;
+}
+
+static void step_off(struct arrival *arrival) {
+    struct porch *porch = arrival->entrance->porch;
+    if (arrival->stage == STAGE_IN_LINE) DL_DELETE2(porch->line, arrival, line_prev, line_next);
+    if (arrival->is_counted) tally_leave(&porch->tally, arrival->address.text);
+    DL_DELETE(porch->arrivals, arrival);
+    porch->count--;
+    arrival->stage = STAGE_EXPELLED;
+}
+
+void arrival_end(struct arrival *arrival) {
+    if (arrival->stage != STAGE_EXPELLED) step_off(arrival);
+    stop_polling(arrival);
+    buffer_free(&arrival->header);
+    free(arrival);
+}
+
+void arrival_set_guest(struct arrival *arrival, void *guest) {
+    arrival->guest = guest;
+}
+
+void arrival_note_request(struct arrival *arrival) {
+    arrival->deadline_ms = UINT64_MAX;
+}
+
+static void expel(struct arrival *arrival, const char *cause) {
+    log_debug("closed %s: %s", arrival->address.text, cause);
+    if (arrival->stage == STAGE_GREETED) {
+        step_off(arrival);
+        arrival->entrance->expel(arrival->guest);
+        return;
+    }
+    int fd = arrival->fd;
+    arrival_end(arrival);
+    close(fd);
+}
+
+static void greet(struct arrival *arrival) {
+    arrival->stage = STAGE_GREETED;
+    arrival->entrance->greet(arrival->entrance->context, arrival->fd, arrival->address.text, arrival);
+}
+
+static void advance_line(struct porch *porch) {
+    for (; porch->line && porch->handshakes < porch->settings->handshakes_per_tick; porch->handshakes++) {
+        struct arrival *arrival = porch->line;
+        DL_DELETE2(porch->line, arrival, line_prev, line_next);
+        greet(arrival);
+    }
+}
+
+static void on_timer(uv_timer_t *timer) {
+    struct porch *porch = timer->data;
+    struct arrival *arrival, *next;
+    DL_FOREACH_SAFE (porch->arrivals, arrival, next) {
+        if (arrival->deadline_ms < uv_now(timer->loop)) expel(arrival, "it took too long to say what it wants");
+    }
+    bool was_idle = !porch->handshakes;
+    porch->handshakes = 0;
+    advance_line(porch);
+    if (was_idle && !porch->arrivals) uv_timer_stop(timer);
+}
+
+/* The client's own address is known. */
+static void admit(struct arrival *arrival) {
+    const struct entrance *entrance = arrival->entrance;
+    struct porch *porch = entrance->porch;
+    if (entrance->adopt) {
+        const struct arrival known = *arrival;
+        arrival_end(arrival);
+        entrance->adopt(entrance->context, known.fd, known.address.text);
+        return;
+    }
+    arrival->stage = STAGE_SILENT;
+    arrival->is_counted = tally_enter(&porch->tally, arrival->address.text, porch->settings->connections_per_address);
+    if (!arrival->is_counted) expel(arrival, "its address has too many connections");
+}
+
+/* Takes the header and not a byte more, as the rest is the transport's. */
+static void read_header(struct arrival *arrival) {
+    struct buffer *bytes = &arrival->header;
+    size_t room = PROXY_HEADER_MAX - bytes->size;
+    uint8_t *into = buffer_reserve(bytes, room);
+    ssize_t seen = recv(arrival->fd, into, room, MSG_PEEK);
+    if (seen < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    struct proxy_header header;
+    enum proxy_status status =
+        seen > 0 ? proxy_header_read(bytes->data, bytes->size + (size_t)seen, &header) : PROXY_BAD;
+    if (status == PROXY_WHOLE) seen = (ssize_t)(header.size - bytes->size);
+    if (status == PROXY_BAD || recv(arrival->fd, into, (size_t)seen, 0) != seen) {
+        expel(arrival, "it is a listed proxy, but sent no valid PROXY header");
+        return;
+    }
+    bytes->size += (size_t)seen;
+    if (status == PROXY_PARTIAL) return;
+    if (*header.client.text) arrival->address = header.client;
+    buffer_free(bytes);
+    admit(arrival);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events UNUSED) {
+    struct arrival *arrival = poll->data;
+    struct porch *porch = arrival->entrance->porch;
+    if (status < 0) {
+        expel(arrival, "its connection broke");
+    } else if (arrival->stage == STAGE_HEADER) {
+        read_header(arrival);
+    } else if (recv(arrival->fd, &(char){0}, 1, MSG_PEEK) <= 0) {
+        expel(arrival, "it left without a word");
+    } else if (arrival->entrance->is_tls) {
+        stop_polling(arrival);
+        arrival->stage = STAGE_IN_LINE;
+        DL_APPEND2(porch->line, arrival, line_prev, line_next);
+        advance_line(porch);
+    } else {
+        stop_polling(arrival);
+        greet(arrival);
+    }
+}
+
+void porch_accept(void *context, int fd, const char *address) {
+    const struct entrance *entrance = context;
+    struct porch *porch = entrance->porch;
+    bool is_proxy = networks_contain(&porch->proxies, address);
+    /* The lowest free descriptor is the one given, so a high one means that few are left. */
+    if (porch->count >= porch->settings->half_open_max || (porch->arrivals && fd >= porch->fd_max))
+        expel(porch->arrivals, "newer connections need its room");
+    if (entrance->adopt && !is_proxy) {
+        entrance->adopt(entrance->context, fd, address);
+        return;
+    }
+    uv_loop_t *loop = porch->timer.loop;
+    uv_poll_t *poll = NEW(uv_poll_t);
+    if (uv_poll_init(loop, poll, fd) != 0) {
+        close(fd);
+        free(poll);
+        return;
+    }
+    struct arrival *arrival = poll->data = NEW(struct arrival);
+    *arrival = (struct arrival){.entrance = entrance,
+                                .fd = fd,
+                                .poll = poll,
+                                .deadline_ms = uv_now(loop) + porch->settings->login_timeout_s * UINT64_C(1000)};
+    snprintf(arrival->address.text, sizeof arrival->address.text, "%s", address);
+    DL_APPEND(porch->arrivals, arrival);
+    porch->count++;
+    uv_poll_start(poll, UV_READABLE, on_readable);
+    if (!uv_is_active((uv_handle_t *)&porch->timer)) uv_timer_start(&porch->timer, on_timer, TICK_MS, TICK_MS);
+    if (!is_proxy) admit(arrival);
+}
+
+struct porch *porch_open(uv_loop_t *loop, const struct settings *settings, struct problem *problem) {
+    struct networks proxies;
+    struct problem cause;
+    if (!networks_parse(&proxies, settings->proxies, &cause)) {
+        networks_free(&proxies);
+        fail(problem, "proxies: %s", cause.text);
+        return NULL;
+    }
+    struct porch *porch = NEW(struct porch);
+    *porch = (struct porch){.settings = settings, .proxies = proxies, .fd_max = getdtablesize() - DESCRIPTORS_KEPT / 2};
+    uv_timer_init(loop, &porch->timer);
+    porch->timer.data = porch;
+    return porch;
+}
+
+static void free_porch(uv_handle_t *timer) {
+    struct porch *porch = timer->data;
+    networks_free(&porch->proxies);
+    free(porch);
+}
+
+void porch_close(struct porch *porch) {
+    if (!porch) return;
+    while (porch->arrivals) expel(porch->arrivals, "the gateway is stopping");
+    uv_close((uv_handle_t *)&porch->timer, free_porch);
+}
