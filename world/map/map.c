@@ -31,6 +31,8 @@ void map_free(struct map *map) {
     map_objects_free(map->objects, map->object_count);
     map_index_free(map->index);
     json_decref(map->properties);
+    json_decref(map->class_names);
+    free(map->classes);
     free(map->blocked);
     free(map->path);
     free(map);

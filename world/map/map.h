@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-enum { MAP_SIDE_MAX = 4096 };
+enum { MAP_SIDE_MAX = 4096, MAP_CLASSES_MAX = 128 };
 
 struct tile {
     uint16_t x, y;
@@ -27,6 +27,8 @@ struct map {
     uint16_t width, height;
     uint8_t *blocked; /* One byte, 0 or 1, per tile, row by row. */
     uint32_t blocked_count;
+    uint8_t *classes;    /* For each tile, the class of the topmost that has one; NULL if the tilesets have none. */
+    json_t *class_names; /* What those index: "" first, and at most MAP_CLASSES_MAX. NULL along with them. */
     struct map_object *objects;
     size_t object_count;
     json_t *properties;

@@ -143,7 +143,8 @@ static void block_patch(struct load *load, const struct patch *patch) {
     const uint8_t *rules = load->tilesets.rules;
     const uint32_t rule_count = load->tilesets.rule_count;
     const bool is_wall = patch->is_wall;
-    if (!is_wall && !rule_count) return;
+    const struct buffer *classes = &load->tilesets.classes;
+    if (!is_wall && !rule_count && !classes->size) return;
     int64_t left = patch->left - grid->left, top = patch->top - grid->top;
     int64_t first = MAX(left, 0), end = MIN(left + patch->width, grid->width);
     for (int64_t y = MAX(top, 0); y < MIN(top + patch->height, grid->height); y++) {
@@ -153,6 +154,10 @@ static void block_patch(struct load *load, const struct patch *patch) {
             uint32_t gid = gids[x - left] & GID_MASK;
             enum tile_rule rule = gid < rule_count ? rules[gid] : TILE_PLAIN;
             blocked[x] |= is_wall ? (gid != 0) & (rule != TILE_NEVER_BLOCKS) : rule == TILE_BLOCKS;
+        }
+        for (int64_t x = first; classes->size && x < end; x++) {
+            uint32_t gid = gids[x - left] & GID_MASK;
+            if (gid < classes->size && classes->data[gid]) grid->classes[y * grid->width + x] = classes->data[gid];
         }
     }
 }
@@ -167,6 +172,8 @@ static void fill_grid(struct load *load, const json_t *map, json_t *properties) 
     load->gids = NEW_ARRAY(uint32_t, load->largest_patch);
     if (load->infinite) find_extent(load, map);
     load->grid.blocked = NEW_ARRAY(uint8_t, (size_t)load->grid.width * load->grid.height);
+    if (load->tilesets.classes.size)
+        load->grid.classes = NEW_ARRAY(uint8_t, (size_t)load->grid.width * load->grid.height);
     for (size_t at = 0; at < load->patches.size; at += sizeof(struct patch)) {
         const struct patch *patch = (const struct patch *)(load->patches.data + at);
         if (decode(load, patch)) block_patch(load, patch);
@@ -184,6 +191,7 @@ struct map *tiled_load_from(const struct tiled_files *files, const char *path, s
     if (tree) fill_grid(&load, tree, properties);
     json_decref(tree);
     json_decref(load.objects.templates_by_path);
+    json_t *class_names = json_incref(load.tilesets.class_names);
     tilesets_free(&load.tilesets);
     buffer_free(&load.reader.tile_text);
     buffer_free(&load.patches);
@@ -195,6 +203,8 @@ struct map *tiled_load_from(const struct tiled_files *files, const char *path, s
     if (load.reader.refused) {
         map_objects_free(objects, object_count);
         json_decref(properties);
+        json_decref(class_names);
+        free(load.grid.classes);
         free(load.grid.blocked);
         return NULL;
     }
@@ -203,6 +213,8 @@ struct map *tiled_load_from(const struct tiled_files *files, const char *path, s
     map->path = must(strdup(path));
     json_decref(map->properties);
     map->properties = properties;
+    map->classes = load.grid.classes;
+    map->class_names = class_names;
     map->objects = objects;
     map->object_count = object_count;
     return map;

@@ -19,7 +19,7 @@ struct grid {
     struct point tile_pixels;
     int64_t left, top; /* Tiled's position of our tile 0,0. */
     int width, height;
-    uint8_t *blocked;
+    uint8_t *blocked, *classes;
     uint64_t shape_work;
 };
 
@@ -56,6 +56,8 @@ struct tilesets {
     json_t *digests_by_path;
     uint8_t *rules; /* By gid. Gids from `rule_count` on are plain. */
     uint32_t rule_count;
+    struct buffer classes; /* By gid, an index into `class_names`. Gids past its end have none. */
+    json_t *class_names;
 };
 
 void tilesets_read(struct reader *reader, struct tilesets *tilesets, const json_t *map, json_t *map_properties);

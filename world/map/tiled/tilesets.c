@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { ID_TEXT_SIZE = 24 };
+enum { CLASS_NAME_MAX = 64, ID_TEXT_SIZE = 24 };
 
 const char *class_of(struct reader *reader, const json_t *node) {
     const char *type = text_of(reader, node, "type");
@@ -103,6 +103,19 @@ static void mark(struct reader *reader, struct tilesets *tilesets, uint64_t gid,
     tilesets->rules[gid] = rule;
 }
 
+/* Classes only help clients to draw, so those past the limits are left out, not refused. */
+static void mark_class(struct tilesets *tilesets, uint32_t gid, const json_t *name) {
+    if (!json_string_length(name) || json_string_length(name) > CLASS_NAME_MAX || gid >= MARKED_GID_MAX) return;
+    if (!tilesets->class_names) tilesets->class_names = must(json_pack("[s]", ""));
+    size_t index = 0, count = json_array_size(tilesets->class_names);
+    while (index < count && !json_equal(json_array_get(tilesets->class_names, index), name)) index++;
+    if (index == MAP_CLASSES_MAX) return;
+    if (index == count) json_array_append(tilesets->class_names, (json_t *)name);
+    size_t missing = gid < tilesets->classes.size ? 0 : gid + 1 - tilesets->classes.size;
+    memset(buffer_extend(&tilesets->classes, missing), 0, missing);
+    tilesets->classes.data[gid] = (uint8_t)index;
+}
+
 static void mark_tileset(struct reader *reader, struct tilesets *tilesets, const struct tileset *tileset) {
     const char *id = NULL;
     json_t *tile = NULL;
@@ -111,7 +124,9 @@ static void mark_tileset(struct reader *reader, struct tilesets *tilesets, const
         enum tile_rule rule = (enum tile_rule)json_integer_value(json_object_get(tile, "rule"));
         uint32_t gid = tileset->first_gid + (strtoul(id, NULL, 10) & GID_MASK);
         /* A tileset that has shrunk keeps the notes on its lost tiles, whose gids now belong to the next. */
-        if (rule != TILE_PLAIN && tileset_of(tilesets, gid) == tileset) mark(reader, tilesets, gid, rule);
+        if (tileset_of(tilesets, gid) != tileset) continue;
+        if (rule != TILE_PLAIN) mark(reader, tilesets, gid, rule);
+        mark_class(tilesets, gid, json_object_get(tile, "type"));
     }
 }
 
@@ -177,4 +192,6 @@ void tilesets_free(struct tilesets *tilesets) {
     json_decref(tilesets->digests_by_path);
     free(tilesets->sorted);
     free(tilesets->rules);
+    buffer_free(&tilesets->classes);
+    json_decref(tilesets->class_names);
 }
