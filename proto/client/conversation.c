@@ -87,14 +87,19 @@ static uint32_t take_unanswered(struct conversation *talk, uint32_t seq) {
     return 0;
 }
 
-/* Takes out the requests up to `seq`, which will get no reply. */
+/* Takes out the requests up to `seq`, which will get no reply. While the connection lasts, its gateway repeats Pings.
+ */
 static struct buffer take_lost(struct conversation *talk, uint32_t seq) {
-    const struct unanswered *entries = (const struct unanswered *)talk->unanswered.data;
-    size_t count = 0;
-    while (count < talk->unanswered.size / sizeof *entries && entries[count].seq <= seq) count++;
+    struct unanswered *entries = (struct unanswered *)talk->unanswered.data;
     struct buffer lost = {0};
-    buffer_append(&lost, entries, count * sizeof *entries);
-    buffer_consume(&talk->unanswered, lost.size);
+    size_t kept = 0;
+    for (size_t i = 0; i < talk->unanswered.size / sizeof *entries; i++) {
+        if (entries[i].seq > seq || (talk->playing && entries[i].id == GH__ID__ID_PING))
+            entries[kept++] = entries[i];
+        else
+            buffer_append(&lost, &entries[i], sizeof *entries);
+    }
+    talk->unanswered.size = kept * sizeof *entries;
     return lost;
 }
 
@@ -125,13 +130,14 @@ static void on_welcome(struct conversation *talk, Gh__Welcome *welcome) {
     tell(talk, &(struct gh_event){.kind = GH_WELCOME, .id = GH__ID__ID_WELCOME, .message = &welcome->base});
 }
 
-static enum verdict judge(struct conversation *talk, Gh__Code code) {
+static enum verdict judge(struct conversation *talk, Gh__Code code, uint32_t seq) {
     if (code == GH__CODE__CODE_REPLACED || code == GH__CODE__CODE_KICKED || code == GH__CODE__CODE_BANNED ||
         code == GH__CODE__CODE_LOGGED_OUT)
         return VERDICT_END;
     if (talk->playing) return VERDICT_GO_ON;
     talk->login_unanswered = code == GH__CODE__CODE_TIMED_OUT;
     if (code == GH__CODE__CODE_RETRY || code == GH__CODE__CODE_TIMED_OUT) return VERDICT_RECONNECT;
+    if (code == GH__CODE__CODE_FULL && !seq) return VERDICT_RECONNECT; /* The gateway is, and never read the Login. */
     if (code != GH__CODE__CODE_NAME_TAKEN || !talk->may_have_registered || !talk->login) return VERDICT_END;
     /* The name may be taken by our own attempt whose answer was lost. The password will tell. */
     talk->login->create = talk->may_have_registered = false;
@@ -151,12 +157,12 @@ static void on_message(struct conversation *talk, const struct frame *frame, con
         event.code = error->code;
         event.reason = error->message;
         is_refusal_of_login = !talk->playing;
-        talk->verdict = judge(talk, error->code);
+        talk->verdict = judge(talk, error->code, frame->seq);
         if (talk->verdict || !frame->seq) keep_farewell(talk, error);
     }
     if (frame->seq && talk->playing) {
         uint32_t asked = take_unanswered(talk, frame->seq);
-        if (!asked && (frame->id == GH__ID__ID_PONG || frame->seq == talk->heartbeat)) return;
+        if (!asked && (frame->id == GH__ID__ID_PONG || frame->seq == talk->heartbeat || talk->verdict)) return;
         if (asked == GH__ID__ID_LOGOUT) talk->logging_out = false;
         event.kind = GH_REPLY;
         event.request = talk->earlier_requests + frame->seq;

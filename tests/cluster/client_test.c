@@ -93,12 +93,16 @@ END_TEST
 START_TEST(after_a_crash_only_requests_up_to_voided_are_given_up) {
     struct stage stage = stage_open();
     begin_play(&stage, (struct player_options){0});
-    uint64_t stored = ping(&stage), voided = ping(&stage), later = ping(&stage), last = ping(&stage);
-    welcome(&stage, 0, MESSAGE(Gh__Welcome, gh__welcome, .stored = 2, .voided = 3));
+    const ProtobufCMessage *request = MESSAGE(Gh__Pong, gh__pong); /* Any message but those that a gateway repeats. */
+    uint64_t stored = player_send(stage.player, request), voided = player_send(stage.player, request);
+    uint64_t repeated = ping(&stage), later = player_send(stage.player, request), last = ping(&stage);
+    welcome(&stage, 0, MESSAGE(Gh__Welcome, gh__welcome, .stored = 2, .voided = 4));
     raw_send_message(&stage.server, 4, MESSAGE(Gh__Pong, gh__pong));
+    raw_send_message(&stage.server, 5, MESSAGE(Gh__Pong, gh__pong));
     send_error(&stage, 0, GH__CODE__CODE_KICKED);
     ck_assert_int_eq(fate(&stage, stored), GH_STORED);
     ck_assert_int_eq(fate(&stage, voided), GH_VOIDED);
+    ck_assert_int_eq(fate(&stage, repeated), GH_REPLY);
     ck_assert_int_eq(fate(&stage, later), GH_REPLY);
     ck_assert_int_eq(fate(&stage, last), GH_UNKNOWN);
     stage_close(&stage);
@@ -140,6 +144,8 @@ START_TEST(a_login_is_tried_again_only_if_that_may_help) {
     next_login(&stage);
     send_error(&stage, 1, GH__CODE__CODE_RETRY);
     ck_assert_int_eq(player_await(stage.player, GH_DISCONNECTED)->code, GH__CODE__CODE_RETRY);
+    next_login(&stage);
+    send_error(&stage, 0, GH__CODE__CODE_FULL);
     ck_assert(next_login(&stage)->create);
     send_error(&stage, 1, GH__CODE__CODE_NAME_TAKEN);
     ck_assert_int_eq(player_await_refusal(stage.player), GH__CODE__CODE_NAME_TAKEN);
