@@ -88,6 +88,7 @@ static void on_report(struct core *core, json_t *figures) {
         "drops_slow_reader", "drops_full",    "drops_drain",
     };
     const struct gateway *gateway = gateway_of(core);
+    report_figure(figures, "port", gateway->settings->port);
     report_figure(figures, "players", gateway->playing);
     report_figure(figures, "connections", gateway->session_count);
     report_figure(figures, "logins", gateway->logins);
