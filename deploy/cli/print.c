@@ -87,7 +87,7 @@ void print_line(const char *text, FILE *out) {
 }
 
 void print_json(const json_t *json, FILE *out) {
-    char *text = json_dumps(json, JSON_COMPACT);
+    char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(15));
     fprintf(out, "%s\n", text ? text : "{}");
     free(text);
 }
