@@ -1,4 +1,10 @@
 cli_library = static_library('cli',
+  'bots/bots.c',
+  'bots/latency.c',
+  'bots/load.c',
+  'bots/probes.c',
+  'bots/swarm.c',
+  'bots/trial.c',
   'cli/admin.c',
   'cli/backup.c',
   'cli/balance.c',
@@ -16,5 +22,5 @@ cli_library = static_library('cli',
   'supervisor/spawn.c',
   'supervisor/supervisor.c',
   'supervisor/up.c',
-  dependencies: common)
-cli = declare_dependency(link_with: cli_library, dependencies: common)
+  dependencies: [common, client, libm])
+cli = declare_dependency(link_with: cli_library, dependencies: [common, client, libm])

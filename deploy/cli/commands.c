@@ -1,4 +1,5 @@
 /* deploy/cli/commands.c: every command of `gatehold`, in the order of its help. */
+#include "deploy/bots/bots.h"
 #include "deploy/cli/backup.h"
 #include "deploy/cli/game.h"
 #include "deploy/cli/keygen.h"
@@ -59,6 +60,7 @@ const struct command commands[] = {
          SWITCH("force", "Delete the cluster's present data first")}},
     {"keygen", "Make the key that lets servers on several machines link", .run = keygen_run, .local = true,
      .words = 1, .parameters = {TEXT("file", "A new file for it; without one it is printed")}},
+    {"bots", "Put load on a cluster, and report latency and CPU", .main = bots_command},
     {"probe", "Succeed if a server on this host is ready, for health checks", .run = probe_run,
      .words = 1, .required = 1, .parameters = {TEXT("role", "One of gateway, login and world")}},
     {0},
