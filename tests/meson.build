@@ -6,5 +6,7 @@ suite = declare_dependency(
 subdir('support')
 subdir('map')
 subdir('fuzz')
+subdir('unit')
 subdir('cluster')
+subdir('bench')
 subdir('shard')

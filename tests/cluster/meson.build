@@ -1,6 +1,14 @@
 # NAME_test.c runs on the real servers and a real Redis (tests/support/cluster.h).
 cluster_tests = [
+  'accounts',
+  'bots',
   'client',
+  'client_example',
+  'client_tls',
+  'frames',
+  'placement',
+  'sessions',
+  'walking',
   'social',
 ]
 foreach name : cluster_tests
