@@ -34,5 +34,12 @@ const struct queue_item *queue_peek(struct queue *queue);
 void queue_pop(struct queue *queue);
 void queue_clear(struct queue *queue);
 
+/* For a consumer that will soon peek. */
+static inline void queue_prefetch(const struct queue *queue) {
+    uint32_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+    if (head != atomic_load_explicit(&queue->tail, memory_order_relaxed))
+        __builtin_prefetch(queue->ring + (head & (queue->capacity - 1)));
+}
+
 /* Counts by walking. For the consumer. */
 uint32_t queue_count(const struct queue *queue);

@@ -13,6 +13,7 @@ gateway_library = static_library('gateway',
   'site.c',
   'tally.c',
   'tcp.c',
+  'transfers.c',
   'web.c',
   dependencies: gateway_dependencies)
 gateway = declare_dependency(link_with: gateway_library, dependencies: gateway_dependencies)

@@ -85,7 +85,9 @@ void session_forward(struct session *session) {
     uint32_t start = session->sent_size;
     while (session->state == SESSION_PLAYING && session->sent_size < session->held_size &&
            session->sent_count < WINDOW_REQUESTS && session->sent_size < WINDOW_BYTES) {
-        session->sent_size += FRAME_HEADER + held_frame(session, session->sent_size).size;
+        struct frame frame = held_frame(session, session->sent_size);
+        session->sent_seq = frame.seq;
+        session->sent_size += FRAME_HEADER + frame.size;
         session->sent_count++;
     }
     if (session->sent_size > start) {
@@ -97,7 +99,8 @@ void session_forward(struct session *session) {
 }
 
 void session_note_taken(struct session *session, uint32_t seq) {
-    uint32_t size = 0, count = 0;
+    bool takes_all = seq >= session->sent_seq; /* As it mostly does, which saves reading them. */
+    uint32_t size = takes_all ? session->sent_size : 0, count = takes_all ? session->sent_count : 0;
     for (; size < session->sent_size && held_frame(session, size).seq <= seq; count++)
         size += FRAME_HEADER + held_frame(session, size).size;
     if (!count) return;

@@ -19,7 +19,7 @@ struct session {
     struct link *link; /* To the login process while PLACING, to the shard after that; NULL between attempts. */
     uint64_t ticket, uid;
     enum session_state state;
-    uint32_t last_seq;
+    uint32_t last_seq, sent_seq;
     struct buffer inbound;
     uint32_t sent_size, sent_count, held_size, held_count; /* What is held includes what was sent on. */
     uint64_t heard_ms;

@@ -1,41 +1,52 @@
 #include "gateway/tcp.h"
 
+#include "gateway/transfers.h"
+
 #include <errno.h>
-#include <liburing.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 #include <utlist.h>
 
-enum { READ_SIZE = 8 << 10, SENT_AT_ONCE = 256, LINGER_MS = 1000, SEND_FLAGS = MSG_NOSIGNAL | MSG_DONTWAIT };
+/* A read is not a power of two in size, so that those of one batch do not fight over the same cache lines. */
+enum { EVENTS_AT_ONCE = 2048, AT_ONCE = TRANSFERS_MAX, READ_SIZE = 4096 + 64, LINGER_MS = 1000 };
 
 struct tcp_socket {
-    struct connection connection;
+    int fd;
+    uint32_t events;
+    bool is_listed, is_reading, is_blocked, has_failed, is_closed;
     struct tcp *tcp;
     struct tcp_socket *next_written;
-    int fd, events;
-    bool is_listed, is_reading, is_blocked, has_failed, is_closed;
+    struct connection connection;
     uint64_t linger_until_ms;
     struct tcp_socket *prev, *next; /* Among those that linger. */
-    uv_poll_t poll;
 };
 
 struct tcp {
     uv_timer_t linger_timer;
+    /* The sockets have an epoll of their own, which is edge-triggered: libuv's has the kernel check each one twice. */
+    int epoll;
+    uv_poll_t poll;
     struct gateway *gateway;
     struct tcp_socket *written, **written_end, *lingering;
-    bool has_ring;
-    struct io_uring ring;
+    struct transfers *transfers;
+    uint8_t received[AT_ONCE][READ_SIZE];
 };
 
 static struct tcp_socket *socket_of(struct connection *connection) {
     return CONTAINER_OF(connection, struct tcp_socket, connection);
 }
 
-static void on_poll(uv_poll_t *poll, int status, int events);
+/* Also brings a new event for whatever is ready already. */
+static bool arm(struct tcp_socket *socket, int operation) {
+    socket->events = (socket->is_reading ? EPOLLIN | EPOLLRDHUP : 0) | (socket->is_blocked ? EPOLLOUT : 0);
+    return epoll_ctl(socket->tcp->epoll, operation, socket->fd,
+                     &(struct epoll_event){socket->events | EPOLLET, {.ptr = socket}}) == 0;
+}
 
 static void watch(struct tcp_socket *socket) {
-    int events = (socket->is_reading ? UV_READABLE : 0) | (socket->is_blocked ? UV_WRITABLE : 0);
-    if (events != socket->events) uv_poll_start(&socket->poll, socket->events = events, on_poll);
+    if (socket->is_blocked || socket->events != (socket->is_reading ? EPOLLIN | EPOLLRDHUP : 0))
+        arm(socket, EPOLL_CTL_MOD);
 }
 
 static void list_for_flush(struct tcp_socket *socket) {
@@ -60,15 +71,11 @@ static void on_close(struct connection *connection) {
     list_for_flush(socket_of(connection));
 }
 
-static void free_socket(uv_handle_t *poll) {
-    free(poll->data);
-}
-
 static void destroy(struct tcp_socket *socket) {
     if (socket->linger_until_ms) DL_DELETE(socket->tcp->lingering, socket);
     buffer_free(&socket->connection.unsent);
-    uv_close((uv_handle_t *)&socket->poll, free_socket);
     close(socket->fd);
+    free(socket);
 }
 
 static void on_linger_timer(uv_timer_t *timer) {
@@ -98,26 +105,49 @@ static void on_failure(struct tcp_socket *socket) {
         session_drop(socket->connection.session);
 }
 
-static void on_poll(uv_poll_t *poll, int status, int events) {
-    struct tcp_socket *socket = poll->data;
-    if (status < 0) {
+/* `size` is a count of bytes, or a negative errno. */
+static void note_received(const struct epoll_event *event, const uint8_t *bytes, ssize_t size) {
+    struct tcp_socket *socket = event->data.ptr;
+    if (size == 0 || (size < 0 && size != -EAGAIN)) {
         on_failure(socket);
         return;
     }
-    if (events & UV_WRITABLE) list_for_flush(socket);
-    if (!(events & UV_READABLE) || !socket->is_reading) return;
-    uint8_t bytes[READ_SIZE];
-    ssize_t size = recv(socket->fd, bytes, sizeof bytes, 0);
-    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
-        on_failure(socket);
-    else if (size > 0 && socket->connection.session)
-        session_receive(socket->connection.session, bytes, (size_t)size);
+    if (size > 0 && socket->connection.session) session_receive(socket->connection.session, bytes, (size_t)size);
+    /* More is waiting, or the end is: it gets its turn after everybody else's. */
+    if (size == READ_SIZE || (event->events & ~(uint32_t)(EPOLLIN | EPOLLOUT))) arm(socket, EPOLL_CTL_MOD);
+}
+
+static void receive(struct tcp *tcp, const struct epoll_event *events, unsigned count) {
+    struct transfer transfers[AT_ONCE];
+    for (unsigned i = 0; i < count; i++) {
+        const struct tcp_socket *socket = events[i].data.ptr;
+        transfers[i] = (struct transfer){socket->fd, tcp->received[i], READ_SIZE};
+        __builtin_prefetch(socket->connection.session); /* It arrives while the kernel reads. */
+    }
+    transfers_receive(tcp->transfers, transfers, count);
+    for (unsigned i = 0; i < count; i++) note_received(&events[i], tcp->received[i], transfers[i].result);
+}
+
+static void on_ready(uv_poll_t *poll, int status UNUSED, int ready UNUSED) {
+    struct tcp *tcp = poll->data;
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int count = epoll_wait(tcp->epoll, events, EVENTS_AT_ONCE, 0);
+    unsigned readable = 0;
+    for (int i = 0; i < count; i++) {
+        struct tcp_socket *socket = events[i].data.ptr;
+        if (events[i].events & EPOLLOUT) list_for_flush(socket);
+        if (socket->is_reading && (events[i].events & EPOLLIN))
+            events[readable++] = events[i];
+        else if (events[i].events & (EPOLLERR | EPOLLHUP))
+            on_failure(socket);
+    }
+    for (unsigned at = 0; at < readable; at += AT_ONCE) receive(tcp, events + at, MIN(readable - at, AT_ONCE));
 }
 
 /* `sent` is a count of bytes, or a negative errno. */
 static void note_sent(struct tcp_socket *socket, ssize_t sent) {
     if (sent > 0) buffer_consume(&socket->connection.unsent, (size_t)sent);
-    if (sent < 0 && sent != -EAGAIN && sent != -EINTR) on_failure(socket);
+    if (sent < 0 && sent != -EAGAIN) on_failure(socket);
     socket->is_listed = false;
     socket->is_blocked = socket->connection.unsent.size > 0;
     if (socket->has_failed)
@@ -128,31 +158,20 @@ static void note_sent(struct tcp_socket *socket, ssize_t sent) {
         watch(socket);
 }
 
-static void send_together(struct tcp *tcp) {
-    unsigned count = 0;
-    for (; tcp->written && count < SENT_AT_ONCE; count++, tcp->written = tcp->written->next_written) {
-        const struct buffer *unsent = &tcp->written->connection.unsent;
-        struct io_uring_sqe *entry = io_uring_get_sqe(&tcp->ring);
-        io_uring_prep_send(entry, tcp->written->fd, unsent->data, unsent->size, SEND_FLAGS);
-        io_uring_sqe_set_data(entry, tcp->written);
-    }
-    if (!tcp->written) tcp->written_end = &tcp->written;
-    while (io_uring_cq_ready(&tcp->ring) < count) io_uring_submit_and_wait(&tcp->ring, count);
-    unsigned head;
-    struct io_uring_cqe *done;
-    io_uring_for_each_cqe (&tcp->ring, head, done) note_sent(io_uring_cqe_get_data(done), done->res);
-    io_uring_cq_advance(&tcp->ring, count);
-}
-
-static void send_one(struct tcp *tcp) {
-    struct tcp_socket *socket = tcp->written;
-    if (!(tcp->written = socket->next_written)) tcp->written_end = &tcp->written;
-    ssize_t sent = send(socket->fd, socket->connection.unsent.data, socket->connection.unsent.size, SEND_FLAGS);
-    note_sent(socket, sent < 0 ? -errno : sent);
-}
-
 void tcp_flush(struct tcp *tcp) {
-    while (tcp->written) (tcp->has_ring ? send_together : send_one)(tcp);
+    while (tcp->written) {
+        struct tcp_socket *sockets[AT_ONCE];
+        struct transfer transfers[AT_ONCE];
+        unsigned count = 0;
+        for (; tcp->written && count < AT_ONCE; count++, tcp->written = tcp->written->next_written) {
+            const struct buffer *unsent = &tcp->written->connection.unsent;
+            sockets[count] = tcp->written;
+            transfers[count] = (struct transfer){tcp->written->fd, unsent->data, unsent->size};
+        }
+        if (!tcp->written) tcp->written_end = &tcp->written;
+        transfers_send(tcp->transfers, transfers, count);
+        for (unsigned i = 0; i < count; i++) note_sent(sockets[i], transfers[i].result);
+    }
 }
 
 void tcp_adopt(void *context, int fd, const char *address) {
@@ -161,13 +180,11 @@ void tcp_adopt(void *context, int fd, const char *address) {
     struct tcp_socket *socket = NEW(struct tcp_socket);
     *socket = (struct tcp_socket){.connection.transport = &transport, .tcp = tcp, .fd = fd, .is_reading = true};
     snprintf(socket->connection.address, sizeof socket->connection.address, "%s", address);
-    if (uv_poll_init(tcp->linger_timer.loop, &socket->poll, fd) != 0) {
+    if (!arm(socket, EPOLL_CTL_ADD)) {
         close(fd);
         free(socket);
         return;
     }
-    socket->poll.data = socket;
-    watch(socket);
     session_accept(tcp->gateway, &socket->connection);
 }
 
@@ -176,10 +193,11 @@ struct tcp *tcp_open(uv_loop_t *loop, struct gateway *gateway, bool use_io_uring
     tcp->gateway = gateway;
     tcp->written_end = &tcp->written;
     uv_timer_init(loop, &tcp->linger_timer);
-    tcp->linger_timer.data = tcp;
-    /* Containers often forbid it, and kernels before 6.1 lack these flags. */
-    tcp->has_ring = use_io_uring && io_uring_queue_init(SENT_AT_ONCE, &tcp->ring,
-                                                        IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN) == 0;
+    tcp->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (uv_poll_init(loop, &tcp->poll, tcp->epoll) != 0) abort();
+    tcp->linger_timer.data = tcp->poll.data = tcp;
+    uv_poll_start(&tcp->poll, UV_READABLE, on_ready);
+    tcp->transfers = transfers_open(use_io_uring);
     return tcp;
 }
 
@@ -187,9 +205,15 @@ static void free_tcp(uv_handle_t *timer) {
     free(timer->data);
 }
 
+static void on_poll_closed(uv_handle_t *poll) {
+    uv_close((uv_handle_t *)&((struct tcp *)poll->data)->linger_timer, free_tcp);
+}
+
 void tcp_close(struct tcp *tcp) {
     tcp_flush(tcp);
     while (tcp->lingering) destroy(tcp->lingering);
-    if (tcp->has_ring) io_uring_queue_exit(&tcp->ring);
-    uv_close((uv_handle_t *)&tcp->linger_timer, free_tcp);
+    transfers_close(tcp->transfers);
+    uv_timer_stop(&tcp->linger_timer);
+    uv_close((uv_handle_t *)&tcp->poll, on_poll_closed);
+    close(tcp->epoll);
 }

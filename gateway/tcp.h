@@ -1,6 +1,5 @@
 /* gateway/tcp.h: the plain TCP transport (transport.h). Writing is nearly all that a gateway costs, so each socket
- * gets one write for whatever has gathered, and the writes reach the kernel together through io_uring where that is
- * allowed. */
+ * gets one write for whatever has gathered, and many sockets' writes, like their reads, share a system call. */
 #pragma once
 #include "gateway/transport.h"
 

@@ -52,6 +52,7 @@ static inline struct player *world_visit(const struct world *world, uint32_t ind
         __builtin_prefetch(world->players[index + 2 * AHEAD]);
         __builtin_prefetch((char *)world->players[index + 2 * AHEAD] + CACHE_LINE);
         __builtin_prefetch(world->players[index + AHEAD]->entity);
+        queue_prefetch(&world->players[index + AHEAD]->requests);
     }
     return world->players[index];
 }
