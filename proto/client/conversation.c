@@ -31,7 +31,7 @@ static void forget_login(struct conversation *talk) {
 
 void conversation_free(struct conversation *talk) {
     talk->view.on_event = NULL;
-    view_clear(&talk->view);
+    view_forget(&talk->view);
     forget_login(talk);
     message_free(talk->welcome);
     message_free(talk->farewell);
@@ -116,7 +116,7 @@ static void tell_fates(struct conversation *talk, struct buffer *lost, uint32_t 
 
 static void on_welcome(struct conversation *talk, Gh__Welcome *welcome) {
     struct buffer lost = take_lost(talk, talk->playing ? welcome->voided : UINT32_MAX);
-    view_clear(&talk->view);
+    view_forget(&talk->view);
     message_free(talk->welcome);
     talk->welcome = welcome;
     if (*welcome->token) {

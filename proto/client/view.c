@@ -115,7 +115,7 @@ void view_apply(struct view *view, const Gh__Tick *tick) {
     }
 }
 
-void view_clear(struct view *view) {
+void view_forget(struct view *view) {
     while (view->count) remove_slot(view, &view->slots[view->count - 1]);
     free(view->slots);
     view->slots = NULL;

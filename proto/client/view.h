@@ -20,4 +20,4 @@ void view_apply(struct view *view, const Gh__Tick *tick);
 struct gh_entity *view_find(const struct view *view, uint64_t uid);
 
 /* Everything vanishes, and the view holds no memory. */
-void view_clear(struct view *view);
+void view_forget(struct view *view);
