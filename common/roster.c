@@ -22,7 +22,7 @@ static void on_given_up(void *context UNUSED, uint64_t key, const redisReply *an
 
 static void count_beat(struct roster *roster, struct member *member, uint64_t beat, bool counts) {
     if (beat != member->beat)
-        member->beats_missed = 0;
+        member->beats_missed = MIN(member->beats_missed + counts, 0); /* Forgiveness wears off only with time. */
     else if (counts)
         member->beats_missed++;
     member->beat = beat;
