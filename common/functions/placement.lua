@@ -119,9 +119,10 @@ local function route(dbid, character, session, wish)
     return route(dbid, character, session, { map = redis.call('HGET', lib.key('game'), 'entry'), table = '0' })
   end
   local shard = world and redis.call('HGET', lib.key('world', world), 'shard') or nil
-  local moves = not lib.takes_players(shard) and not (world and lib.is_running(world))
-  if moves then shard = lib.least_loaded_shard() end
-  if not shard then return nil, WAIT end
+  local ready = lib.takes_players(shard) and shard or lib.least_loaded_shard()
+  if not ready then return nil, WAIT end
+  local moves = ready ~= shard and not (world and lib.is_running(world)) -- Or else its shard is about to hand it over.
+  if moves then shard = ready end
 
   world = world or open_world(map, table_id)
   if moves then lib.assign_world(world, shard) end

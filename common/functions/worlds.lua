@@ -60,6 +60,7 @@ define('hand_over', function(args)
   if heir == shard or not lib.takes_players(heir) then
     if args[6] then return { 'result', 'nowhere' } end
     redis.call('HDEL', key, 'opened_by') -- Whoever is on the way takes it to the next shard that there is.
+    redis.call('DEL', lib.key('world', world, 'snapshot')) -- Adopted once already.
     return { 'result', 'ok' }
   end
 
