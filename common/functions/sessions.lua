@@ -130,13 +130,28 @@ local function sweep_shard(shard)
   if not worlds[1] then redis.call('SREM', lib.key('unswept'), shard) end
 end
 
+local RETURN_MS = 5000
+
+--- False for a while after a gap in the sweeping. Redis or every login process was away then, or the clock has jumped,
+--- so sessions look old whose gateways have had no chance to ask for them.
+---@return boolean
+local function may_end_sessions()
+  local key, now = lib.key('sweeping'), lib.now_ms()
+  local last, since = unpack(redis.call('HMGET', key, 'last', 'since'))
+  if math.abs(now - (last or 0)) > RETURN_MS then since = now end
+  redis.set_repl(redis.REPL_NONE)
+  redis.call('HSET', key, 'last', now, 'since', since)
+  redis.set_repl(redis.REPL_ALL)
+  return now - since >= RETURN_MS
+end
+
 -- One short round of clean-up, which ends sessions that have been unsettled for the milliseconds given.
 -- The answer's "more" is 1 if another round is worth it.
 define('sweep', function(args)
   local shard = redis.call('SRANDMEMBER', lib.key('unswept'))
   if shard then sweep_shard(shard) end
-  local stale = redis.call('ZRANGEBYSCORE', lib.key('unsettled'), '-inf', lib.now_ms() - args[1], 'LIMIT', 0,
-    SWEPT_AT_ONCE)
+  local stale = may_end_sessions() and redis.call('ZRANGEBYSCORE', lib.key('unsettled'), '-inf', lib.now_ms() - args[1],
+    'LIMIT', 0, SWEPT_AT_ONCE) or {}
   for _, id in ipairs(stale) do lib.end_session(id) end
   return { 'result', 'ok', 'more', (shard or stale[1]) and 1 or 0 }
 end, { 'allow-oom' })
