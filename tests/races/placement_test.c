@@ -87,6 +87,67 @@ START_TEST(a_drain_keeps_a_world_together_whatever_befalls_it) {
 }
 END_TEST
 
+static const struct scene with_mira = {write_two_maps, bring_mira};
+
+/* Opening it again would adopt its snapshot again, and with it whatever has been picked up since. */
+START_TEST(the_last_shard_never_reopens_a_world_that_it_has_let_go) {
+    struct race *race = race_open(&with_mira);
+    for (uint32_t order = 0; order < 10; order++) {
+        race_set_up(race, &with_mira);
+        race->origin->part.core->stop(race->origin->part.core);
+        UNTIL(race, !race->origin->part.core);
+        race_rest(race);
+        struct actor *last = race_shard_of(race, race->mira);
+        uint32_t welcomes = race->mira->welcomes;
+        race->stage.first_to_tick = order;
+        race->stage.redis_delay_ms = order / 5 * TICK_MS;
+        last->part.core->stop(last->part.core);
+        UNTIL(race, !last->part.core);
+        ck_assert_uint_eq(race->mira->welcomes, welcomes);
+        ck_assert_str_eq(stage_redis(&race->stage, "KEYS gh:world:*:snapshot"), "");
+        stage_add(&race->stage, ROLE_WORLD);
+        race_rest(race);
+        ck_assert_uint_eq(race->mira->disconnects, 0);
+    }
+    race_close(race);
+}
+END_TEST
+
+START_TEST(a_shard_that_is_slow_to_find_a_restarted_redis_is_not_given_up) {
+    struct race *race = race_open(&with_mira);
+    struct stage *stage = &race->stage;
+    race_set_up(race, &with_mira);
+    for (struct actor *actor = stage->actors; actor < stage->actors + stage->actor_count; actor++) {
+        stage_redis(stage, "HSET gh:process:%s beat 0", process_id(actor->role, actor->roster.number).text);
+        roster_forgive(&actor->roster);
+    }
+    race->origin->cut_off_until_ms = stage->now_ms + 3 * STAGE_LEASE_MS;
+    race_rest(race);
+    ck_assert_uint_eq(race->mira->welcomes, 1);
+    race_close(race);
+}
+END_TEST
+
+START_TEST(a_player_outwaits_a_long_absence_of_the_login_process_in_a_portal) {
+    struct race *race = race_open(&with_mira);
+    struct stage *stage = &race->stage;
+    race_set_up(race, &with_mira);
+    actor_crash(stage_find(stage, "login-1"));
+    cast_travel(race->origin->part.core, race->mira->talk.welcome->dbid, "west");
+    race_pass(race, 40000);
+    stage_redis(stage, "ZINCRBY gh:unsettled -40000 1"); /* Redis keeps its own time. */
+    stage_redis(stage, "HINCRBY gh:sweeping last -40000");
+    stage_redis(stage, "HINCRBY gh:sweeping since -40000");
+    stage_add(stage, ROLE_LOGIN);
+    race_rest(race);
+    ck_assert(is_on(race->mira, "west"));
+    ck_assert_uint_eq(race->mira->disconnects, 0);
+    race_close(race);
+}
+END_TEST
+
 SUITE("placement races", a_registration_makes_one_character_whatever_befalls_it,
       a_second_login_leaves_one_client_whatever_befalls_it, a_portal_leads_to_one_world_whatever_befalls_it,
-      a_drain_keeps_a_world_together_whatever_befalls_it)
+      a_drain_keeps_a_world_together_whatever_befalls_it, the_last_shard_never_reopens_a_world_that_it_has_let_go,
+      a_shard_that_is_slow_to_find_a_restarted_redis_is_not_given_up,
+      a_player_outwaits_a_long_absence_of_the_login_process_in_a_portal)

@@ -8,7 +8,7 @@
 
 enum { SCENE_TICKS = 8, QUIET_MS = 4 * TICK_MS, OUTAGE_MS = STAGE_LEASE_MS * 2 };
 
-/* In the order in which set_up() adds them. */
+/* In the order in which race_set_up() adds them. */
 enum { SHARD_1, SHARD_2, LOGIN, GATEWAY_1, GATEWAY_2, EVERYBODY };
 
 struct harm {
@@ -132,12 +132,16 @@ static bool has_calls(const struct stage *stage) {
     return false;
 }
 
-static void come_to_rest(struct race *race) {
+void race_pass(struct race *race, uint32_t ms) {
+    for (uint64_t until_ms = race->stage.now_ms + ms; race->stage.now_ms < until_ms;) stage_step(&race->stage);
+}
+
+void race_rest(struct race *race) {
     struct stage *stage = &race->stage;
     for (uint32_t steps = UINT32_MAX; steps != stage->steps;) {
         UNTIL(race, is_whole(stage) && is_everybody_playing(stage) && !has_calls(stage));
         steps = stage->steps;
-        for (uint64_t quiet_ms = stage->now_ms + QUIET_MS; stage->now_ms < quiet_ms;) stage_step(stage);
+        race_pass(race, QUIET_MS);
     }
     stage->lose_answer = stage->lose_batch = stage->refuse_call = false;
 }
@@ -185,11 +189,12 @@ static void check_for_leftovers(struct race *race) {
     for (int seconds = 0; !audit_finds_no_leftovers(stage->redis, &problem); seconds++) {
         if (seconds == 60) ck_abort_msg("%s: %s", race->harm, problem.text);
         stage_redis(stage, "ZUNIONSTORE gh:unsettled 1 gh:unsettled WEIGHTS 0"); /* Redis keeps its own time. */
-        for (uint64_t next_ms = stage->now_ms + 1000; stage->now_ms < next_ms;) stage_step(stage);
+        stage_redis(stage, "HSET gh:sweeping since 0");
+        race_pass(race, 1000);
     }
 }
 
-static void set_up(struct race *race, const struct scene *scene) {
+void race_set_up(struct race *race, const struct scene *scene) {
     static const enum role roles[] = {ROLE_WORLD, ROLE_WORLD, ROLE_LOGIN, ROLE_GATEWAY, ROLE_GATEWAY};
     struct stage *stage = &race->stage;
     stage_clear(stage);
@@ -198,7 +203,7 @@ static void set_up(struct race *race, const struct scene *scene) {
     UNTIL(race, is_whole(stage));
     if (!scene->prepare) return;
     scene->prepare(race);
-    come_to_rest(race);
+    race_rest(race);
     race->origin = race_shard_of(race, race->mira);
 }
 
@@ -215,7 +220,7 @@ static bool play_once(struct race *race, const struct scene *scene, const struct
     struct stage *stage = &race->stage;
     race->harm = scratch_text(&stage->scratch, "when %s before step %u", harm->name, step);
     stage->first_to_tick++;
-    set_up(race, scene);
+    race_set_up(race, scene);
     uint64_t began_ms = stage->now_ms;
     bool harmed = false;
     stage->steps = 0;
@@ -227,7 +232,7 @@ static bool play_once(struct race *race, const struct scene *scene, const struct
         }
     }
     race->was_gentle = !harmed || harm->is_gentle;
-    come_to_rest(race);
+    race_rest(race);
     for (struct puppet *puppet = stage->puppets; puppet; puppet = puppet->next) {
         EXPECT(race, !puppet->has_ended || puppet->end_code == GH__CODE__CODE_REPLACED);
         EXPECT(race, !race->was_gentle || puppet->has_ended || puppet->disconnects == 0);
@@ -239,15 +244,25 @@ static bool play_once(struct race *race, const struct scene *scene, const struct
     return harmed;
 }
 
-void race_through(const struct scene *scene) {
+struct race *race_open(const struct scene *scene) {
     struct race *race = NEW(struct race);
-    uint32_t plays = 0;
+    race->harm = "unharmed";
     stage_open(&race->stage);
     scene->write_game(race);
+    return race;
+}
+
+void race_close(struct race *race) {
+    stage_close(&race->stage);
+    free(race);
+}
+
+void race_through(const struct scene *scene) {
+    struct race *race = race_open(scene);
+    uint32_t plays = 0;
     for (size_t i = 0; i < COUNT_OF(harms); i++)
         for (uint32_t step = 0; play_once(race, scene, &harms[i], step); step++) plays++;
     ck_assert_uint_ge(plays, 5 * COUNT_OF(harms));
     printf("%u races\n", plays);
-    stage_close(&race->stage);
-    free(race);
+    race_close(race);
 }

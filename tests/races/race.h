@@ -29,6 +29,13 @@ struct scene {
 
 void race_through(const struct scene *scene);
 
+/* For a test that directs one race by itself. Setting up starts from an empty cluster each time. */
+struct race *race_open(const struct scene *scene);
+void race_set_up(struct race *race, const struct scene *scene);
+void race_pass(struct race *race, uint32_t ms);
+void race_rest(struct race *race);
+void race_close(struct race *race);
+
 #define EXPECT(race, condition) \
     if (!(condition)) ck_abort_msg("%s: %s", (race)->harm, #condition)
 
