@@ -78,9 +78,17 @@ static void destroy(struct tcp_socket *socket) {
     free(socket);
 }
 
+static void end_lingering(struct tcp *tcp, uint64_t now_ms) {
+    for (struct tcp_socket *socket = tcp->lingering, *next; socket && socket->linger_until_ms <= now_ms;
+         socket = next) {
+        next = socket->next;
+        destroy(socket);
+    }
+}
+
 static void on_linger_timer(uv_timer_t *timer) {
     struct tcp *tcp = timer->data;
-    while (tcp->lingering && tcp->lingering->linger_until_ms <= uv_now(timer->loop)) destroy(tcp->lingering);
+    end_lingering(tcp, uv_now(timer->loop));
     if (!tcp->lingering) uv_timer_stop(timer);
 }
 
@@ -211,7 +219,7 @@ static void on_poll_closed(uv_handle_t *poll) {
 
 void tcp_close(struct tcp *tcp) {
     tcp_flush(tcp);
-    while (tcp->lingering) destroy(tcp->lingering);
+    end_lingering(tcp, UINT64_MAX);
     transfers_close(tcp->transfers);
     uv_timer_stop(&tcp->linger_timer);
     uv_close((uv_handle_t *)&tcp->poll, on_poll_closed);

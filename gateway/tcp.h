@@ -8,8 +8,8 @@
 struct tcp;
 struct tcp *tcp_open(uv_loop_t *loop, struct gateway *gateway, bool use_io_uring);
 
-/* A listener_accepted. */
-void tcp_adopt(void *tcp, int fd, const char *address);
+/* A listener_accepted, whose context is the struct tcp. */
+void tcp_adopt(void *context, int fd, const char *address);
 
 /* Writes all that has gathered. */
 void tcp_flush(struct tcp *tcp);

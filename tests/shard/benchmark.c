@@ -107,8 +107,9 @@ static void measure(struct bench *bench) {
         if (turn >= WARM_TICKS) times[turn - WARM_TICKS] = took;
     }
     qsort(times, TICKS, sizeof *times, ascending);
+    uint64_t p50 = times[TICKS / 2], p99 = times[TICKS * 99 / 100];
     printf("{\"benchmark\":\"one world\",\"players\":%u,\"tick_p50_ms\":%.2f,\"tick_p99_ms\":%.2f}\n", bench->players,
-           (double)times[TICKS / 2] / 1e6, (double)times[TICKS * 99 / 100] / 1e6);
+           (double)p50 / 1e6, (double)p99 / 1e6);
     fflush(stdout);
 }
 
