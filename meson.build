@@ -58,6 +58,8 @@ if get_option('pages')
   endforeach
 endif
 
+subdir('deploy/package')
+
 if get_option('tests')
   subdir('tests')
 endif

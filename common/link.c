@@ -80,6 +80,7 @@ struct span link_receive(struct link *link, const uint8_t *bytes, size_t size) {
     if (span_take(&frames, sizeof head)) memcpy(&head, bytes, sizeof head);
     if (head.protocol != CLUSTER_PROTOCOL || (head.flags & LINK_UNKNOWN)) link->broken = true;
     if (link->broken) return (struct span){0};
+    if (!link->heard) link->ticks_unspoken = PING_TICKS; /* The peer waits to hear from us, too. */
     link->heard = true;
     link->ticks_unheard = 0;
     while (link->unacked && !is_after(link->unacked->number, head.ack)) forget_oldest(link);

@@ -164,7 +164,6 @@ void node_configure(struct node *node, enum role role, const char *summary, stru
 
 static void open_redis(struct node *node) {
     struct redis_options options = {.address = &node->redis_address,
-                                    .prefix = node->settings.prefix,
                                     .must_be_durable = !node->settings.accept_data_loss,
                                     .context = node,
                                     .refused = on_refused};

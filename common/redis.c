@@ -152,7 +152,7 @@ static void call_function(struct store *store, const char *function, struct argu
     struct redis *redis = CONTAINER_OF(store, struct redis, store);
     struct call *call = NEW(struct call);
     *call = (struct call){.answered = answered, .context = context, .key = key};
-    store_format_call(&call->command, redis->options.prefix, function, arguments);
+    store_format_call(&call->command, redis->options.address->scope, function, arguments);
     DL_APPEND(redis->calls, call);
     store->waiting++;
     send_call(redis, call);
@@ -333,7 +333,8 @@ static void on_message(redisAsyncContext *connection, void *answer, void *contex
 
 void redis_subscribe(struct redis *redis, const char *name) {
     if (redis->ready)
-        redisAsyncCommand(redis->connection, on_message, NULL, "SUBSCRIBE %smail:%s", redis->options.prefix, name);
+        redisAsyncCommand(redis->connection, on_message, NULL, "SUBSCRIBE %s%s", redis->options.address->channels,
+                          name);
 }
 
 static void on_timer_closed(uv_handle_t *timer) {

@@ -8,7 +8,6 @@
 
 struct redis_options {
     const struct redis_address *address;
-    const char *prefix;
     bool quiet;           /* Another connection of the process logs outages. */
     bool must_be_durable; /* Use no Redis whose settings could lose a confirmed write. */
     void *context;

@@ -45,11 +45,14 @@ bool redis_address_parse(struct redis_address *address, const struct settings *s
     const char *url = settings->redis;
     if (!*url) address->path = text_format("%s/redis.sock", settings->dir);
     if (strncmp(url, "unix://", 7) == 0) address->path = must(strdup(parse_credentials(address, url + 7)));
-    if (address->path) {
-        address->shown = must(strdup(address->path));
+    if (address->path) address->shown = must(strdup(address->path));
+    if (address->path ||
+        (strncmp(url, "redis://", 8) == 0 && parse_host(address, parse_credentials(address, url + 8)))) {
+        address->scope = text_format(address->database ? "%s\n%u" : "%s", settings->prefix, address->database);
+        address->channels =
+            text_format(address->database ? "%smail%u:" : "%smail:", settings->prefix, address->database);
         return true;
     }
-    if (strncmp(url, "redis://", 8) == 0 && parse_host(address, parse_credentials(address, url + 8))) return true;
     redis_address_free(address);
     return fail(problem, "redis is a URL such as redis://user:password@host:6379/0 or unix:///path/to/redis.sock");
 }
@@ -60,6 +63,8 @@ void redis_address_free(struct redis_address *address) {
     free(address->user);
     free(address->password);
     free(address->shown);
+    free(address->scope);
+    free(address->channels);
     *address = (struct redis_address){0};
 }
 

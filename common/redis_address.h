@@ -11,6 +11,11 @@ struct redis_address {
     uint16_t port;
     uint32_t database;
     char *shown; /* Without the password, for messages. */
+
+    /* Channels are common to all databases, so letters go by PREFIX mail: in database 0, and by PREFIX mail3: in
+     * database 3. Functions learn that number from `scope`: the prefix and, unless it is 0, a newline and the number.
+     */
+    char *scope, *channels;
 };
 
 /* From the `redis` setting, or else the socket in `dir`. A problem never repeats the URL, which may hold a secret. */

@@ -149,28 +149,45 @@ struct ini_reading {
     struct problem *problem;
 };
 
+/* The next byte, with any line ending as \n and a no-break space, as copied from a web page, as a space. */
+static int next_byte(FILE *file) {
+    int byte = getc(file);
+    if (byte != '\r' && byte != 0xc2) return byte;
+    int next = getc(file);
+    if (next != (byte == '\r' ? '\n' : 0xa0)) ungetc(next, file);
+    return byte == '\r' ? '\n' : next == 0xa0 ? ' ' : byte;
+}
+
 /* inih would split a long line in silence, and join an indented one to the line before. */
 static char *read_ini_line(char *line, int room, void *context) {
     struct ini_reading *reading = context;
-    if (reading->failed || !fgets(line, room, reading->file)) return NULL;
-    size_t indent = strspn(line, " \t");
+    int byte = reading->failed ? EOF : next_byte(reading->file), size = 0;
+    if (byte == EOF) return NULL;
+    for (; byte != EOF && byte != '\n' && byte && size < room - 2; byte = next_byte(reading->file))
+        if (size || !isblank(byte)) line[size++] = (char)byte;
+    line[size] = 0;
     if (++reading->line > INI_LINES_MAX)
         reading->failed = !fail(reading->problem, "a settings file has at most %d lines", INI_LINES_MAX);
-    else if (!strchr(line, '\n') && !feof(reading->file))
+    else if (byte != EOF && byte != '\n')
         reading->failed = !fail(reading->problem, "a line must be UTF-8 text of less than %d bytes", room - 1);
-    memmove(line, line + indent, strlen(line + indent) + 1);
     return reading->failed ? NULL : line;
 }
 
-/* Drops a comment that starts with #, and the quotes that people put around a value. */
+static bool starts_comment(char byte) {
+    return byte == '#' || byte == ';';
+}
+
+/* Drops a comment, and the quotes that people put around a value. NULL if those do not enclose all of it. */
 static char *bare_value(char *value) {
-    char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (closing) {
-        *closing = 0;
-        return value + 1;
+    if (*value == '"' || *value == '\'') {
+        char *closing = strchr(value + 1, *value);
+        if (!closing) return NULL;
+        *closing++ = 0;
+        closing += strspn(closing, " \t");
+        return !*closing || starts_comment(*closing) ? value + 1 : NULL;
     }
     char *end = value;
-    while (*end && !(*end == '#' && end > value && isspace((unsigned char)end[-1]))) end++;
+    while (*end && !(starts_comment(*end) && (end == value || isspace((unsigned char)end[-1])))) end++;
     while (end > value && isspace((unsigned char)end[-1])) end--;
     *end = 0;
     return value;
@@ -180,13 +197,15 @@ static int on_ini_entry(void *context, const char *section UNUSED, const char *n
     struct ini_reading *reading = context;
     struct key key = key_of(name, KEY_MAX);
     struct match match;
-    char *copy = must(strdup(value));
+    char *copy = must(strdup(value)), *bare = bare_value(copy);
     if (!find(&reading->scope, 1, &key, &match, reading->problem))
         reading->failed = true;
     else if (reading->seen[match.row - table]++)
         reading->failed = !fail(reading->problem, "%s is set twice", key.text);
+    else if (!bare)
+        reading->failed = !fail(reading->problem, "the quotes must enclose the whole value of %s", key.text);
     else
-        reading->failed = !apply(&match, bare_value(copy), reading->problem);
+        reading->failed = !apply(&match, bare, reading->problem);
     free(copy);
     return 1;
 }
@@ -194,6 +213,7 @@ static int on_ini_entry(void *context, const char *section UNUSED, const char *n
 bool settings_read(struct settings *settings, FILE *file, const char *path, struct problem *problem) {
     struct ini_reading reading = {.scope = {table, COUNT_OF(table), settings}, .file = file, .problem = problem};
     ini_max_line = INI_LINE_MAX;
+    ini_allow_inline_comments = false; /* It would cut inside quotes. */
     int bad_line = ini_parse_stream(read_ini_line, &reading, on_ini_entry, &reading);
     if (bad_line > 0) return fail(problem, "%s:%d: expected \"name = value\"", path, bad_line);
     if (ferror(file)) return fail(problem, "cannot read %s: %s", path, strerror(errno));

@@ -3,7 +3,7 @@
 -- Redis keeps the writes of a function that fails half way, so each checks first and writes last. Each may be run
 -- twice, as an unanswered call is repeated. Ids stay strings: Lua's numbers lose digits.
 
-local prefix
+local prefix, database
 
 lib = { FORMAT = '1' } -- Of accounts and characters.
 
@@ -16,7 +16,7 @@ function define(name, body, flags)
     function_name = 'gh_' .. VERSION .. '_' .. name,
     flags = flags,
     callback = function(_, args)
-      prefix = table.remove(args, 1)
+      prefix, database = table.remove(args, 1):match('^([^\n]*)\n?(.*)$') -- See `scope` in common/redis_address.h.
       return body(args)
     end,
   })
@@ -75,7 +75,7 @@ end
 ---@param letter string JSON
 ---@return integer
 function lib.mail(to, letter)
-  return redis.call('PUBLISH', lib.key('mail', to), letter)
+  return redis.call('PUBLISH', lib.key('mail' .. database, to), letter)
 end
 
 define('mail', function(args)

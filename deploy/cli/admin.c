@@ -91,7 +91,7 @@ static redisReply *exchange(struct admin *admin, const struct buffer *command) {
 redisReply *admin_call(struct admin *admin, const char *function, struct arguments *arguments,
                        struct problem *problem) {
     struct buffer call = {0}, load = {0};
-    store_format_call(&call, admin->settings->prefix, function, arguments);
+    store_format_call(&call, admin->address.scope, function, arguments);
     redisReply *reply = exchange(admin, &call);
     if (reply && reply->type == REDIS_REPLY_ERROR && strstr(reply->str, "Function not found")) {
         freeReplyObject(reply);

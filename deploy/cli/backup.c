@@ -214,9 +214,9 @@ static bool open_backup(struct job *job) {
 }
 
 static bool is_stopped(struct job *job) {
-    const char *prefix = job->settings->prefix;
+    const char *channels = job->cluster.admin.address.channels;
     redisReply *listeners =
-        admin_redis(&job->cluster.admin, job->problem, "PUBSUB NUMSUB %smail:all %smail:up", prefix, prefix);
+        admin_redis(&job->cluster.admin, job->problem, "PUBSUB NUMSUB %sall %sup", channels, channels);
     bool is_running = listeners && (listeners->element[1]->integer || listeners->element[3]->integer);
     return admin_done(listeners) &&
            (!is_running || fail(job->problem, "the cluster is running. Stop it first, or restore to another --dir"));

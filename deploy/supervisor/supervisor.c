@@ -339,11 +339,7 @@ static void subscribe(void *context) {
 }
 
 static void run(struct supervisor *up) {
-    struct redis_options options = {.address = &up->address,
-                                    .prefix = up->settings->prefix,
-                                    .quiet = true,
-                                    .context = up,
-                                    .connected = on_connected};
+    struct redis_options options = {.address = &up->address, .quiet = true, .context = up, .connected = on_connected};
     up->redis = redis_open(up->loop, &options);
     up->store = redis_store(up->redis);
     options.connected = subscribe;

@@ -1,15 +1,21 @@
 # NAME_test.c runs on the real servers and a real Redis (tests/support/cluster.h).
 cluster_tests = [
   'accounts',
+  'backup',
   'bots',
   'client',
   'client_example',
   'client_tls',
+  'commands',
   'frames',
+  'machines',
+  'package',
   'placement',
+  'scaling',
   'sessions',
-  'walking',
   'social',
+  'up',
+  'walking',
 ]
 foreach name : cluster_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: harness), suite: 'cluster', timeout: 600)

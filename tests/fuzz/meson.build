@@ -7,6 +7,7 @@
 # Each harness, with what it depends on.
 harnesses = {
   'map': [maps],
+  'settings': [common],
 }
 
 foreach name, needs : harnesses

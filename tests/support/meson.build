@@ -10,5 +10,6 @@ harness = declare_dependency(
     'player.c',
     'raw.c',
     'scratch.c',
+    'up.c',
     c_args: test_paths, dependencies: [suite, client]),
   compile_args: test_paths, dependencies: [suite, client])
