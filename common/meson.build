@@ -3,6 +3,8 @@ functions_header = custom_target('functions.h', output: 'functions.h', capture: 
     'functions/base.lua',
     'functions/processes.lua',
     'functions/accounts.lua',
+    'functions/admission.lua',
+    'functions/guards.lua',
     'functions/placement.lua',
     'functions/sessions.lua',
     'functions/worlds.lua',

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <utf8proc.h>
 
+enum { TYPED_BYTES_MAX = 512 };
+
 static bool is_allowed(utf8proc_int32_t point, bool first) {
     utf8proc_category_t category = utf8proc_category(point);
     if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) return true;
@@ -26,7 +28,9 @@ static bool normalise(char out[NAME_BYTES], const uint8_t *bytes, size_t size, u
 bool name_parse(struct name *name, const uint8_t *bytes, size_t size, struct problem *problem) {
     if (!text_is_valid(bytes, size)) return fail(problem, "A name must be UTF-8 text.");
     size_t count = 0;
-    if (size && normalise(name->shown, bytes, size, 0) && normalise(name->key, bytes, size, UTF8PROC_CASEFOLD)) {
+    /* Normalising takes time that grows with the square of a run of accents. */
+    if (size && size <= TYPED_BYTES_MAX && normalise(name->shown, bytes, size, 0) &&
+        normalise(name->key, bytes, size, UTF8PROC_CASEFOLD)) {
         for (const uint8_t *at = (const uint8_t *)name->shown; *at; count++) {
             utf8proc_int32_t point = 0;
             at += utf8proc_iterate(at, -1, &point);

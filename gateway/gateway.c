@@ -1,6 +1,7 @@
 #include "gateway/gateway.h"
 
 #include "gateway/delivery.h"
+#include "gateway/line.h"
 #include "gateway/placement.h"
 
 #include <utlist.h>
@@ -73,6 +74,7 @@ static void on_tick(struct core *core, uint64_t now_ms) {
         gateway->next_round_ms = now_ms + ROUND_MS;
         DL_FOREACH_SAFE (gateway->sessions, session, next) session_check_silence(session, stalled_ms);
     }
+    line_tick(gateway);
     DL_FOREACH_SAFE2 (gateway->unplaced, session, next, unplaced_next) placement_tick(session);
     if (core->state == PROCESS_STARTING && gateway_login_link(gateway)) core->state = PROCESS_READY;
     if (core->state == PROCESS_DRAINING) drain(gateway);
@@ -117,6 +119,7 @@ struct gateway *gateway_new(const struct settings *settings, struct store *store
 }
 
 void gateway_free(struct gateway *gateway) {
+    gateway->core.state = PROCESS_STOPPED;
     while (gateway->sessions) session_drop(gateway->sessions);
     uid_array_free(&gateway->tickets);
     free(gateway->links);

@@ -5,6 +5,7 @@
 #include "common/settings.h"
 #include "common/store.h"
 #include "common/uid.h"
+#include "gateway/tally.h"
 
 /* Why a connection ended, for the figures. */
 enum drop {
@@ -24,6 +25,13 @@ struct gateway_io {
     void *context;
 };
 
+/* line.c's. */
+struct line {
+    struct waiter *waiters, *next;
+    uint64_t round_due_ms;
+    bool is_asking;
+};
+
 struct gateway {
     struct core core;
     const struct settings *settings;
@@ -35,6 +43,8 @@ struct gateway {
     struct uid_array tickets;
     struct session *sessions, *unplaced, *outbox;
     uint32_t session_count, sessions_max, playing;
+    struct tally addresses;
+    struct line line;
     struct link **links;
     uint32_t link_count, next_login;
 

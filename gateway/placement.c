@@ -1,6 +1,7 @@
 #include "gateway/placement.h"
 
 #include "common/log.h"
+#include "gateway/line.h"
 
 #include <sodium.h>
 #include <utlist.h>
@@ -110,11 +111,17 @@ static void on_placed(struct session *session, const void *message) {
     const Cluster__Placed *placed = message;
     struct placement *placement = session->placement;
     if (session->state != SESSION_PLACING) return;
+    if (placed->standing && !placement->route.dbid) {
+        session->link = NULL;
+        line_join(session, placed->standing);
+        return;
+    }
     if (!placed->route || !placed->route->dbid) {
         start_over(session);
         return;
     }
     if (!placement->route.dbid) {
+        line_leave(session, false);
         forget_login(placement);
         if (!placed->token_issued) placement->token[0] = 0;
         placement->token_hash = must(strdup(placed->token_hash));
@@ -205,9 +212,11 @@ void placement_lose_link(struct session *session) {
 }
 
 void placement_tick(struct session *session) {
-    const struct placement *placement = session->placement;
+    struct placement *placement = session->placement;
     uint64_t now_ms = session->gateway->now_ms;
-    if (!placement->was_welcomed && now_ms > placement->deadline_ms) {
+    if (line_holds_back(session)) {
+        placement->deadline_ms = now_ms + LOGIN_PATIENCE_MS;
+    } else if (!placement->was_welcomed && now_ms > placement->deadline_ms) {
         session_close(session, DROP_REFUSED, LOGIN_SEQ, GH__CODE__CODE_RETRY,
                       "The server cannot take logins just now. Try again in a moment.");
     } else if (session->state == SESSION_PLACING &&
@@ -226,6 +235,8 @@ void placement_end(struct session *session) {
         leave.world = placement->route.world;
         link_send(session->link, CLUSTER__ID__ID_LEAVE, &leave.base);
     }
+    /* Those whom a stopping gateway sends away have a few seconds to claim their places through another. */
+    line_leave(session, session->gateway->core.state == PROCESS_READY);
     set_state(session, SESSION_NEW);
     forget_login(placement);
     free(placement->wish.map);

@@ -16,9 +16,11 @@ static void append_error(struct connection *connection, uint32_t seq, Gh__Code c
 }
 
 void session_accept(struct gateway *gateway, struct connection *connection) {
-    if (gateway->session_count == gateway->sessions_max) {
+    bool is_full = gateway->session_count == gateway->sessions_max;
+    if (is_full || !tally_enter(&gateway->addresses, connection->address, gateway->settings->connections_per_address)) {
         gateway->drops[DROP_FULL]++;
-        append_error(connection, 0, GH__CODE__CODE_FULL, "The server is full. Try again later.");
+        append_error(connection, 0, GH__CODE__CODE_FULL,
+                     is_full ? "The server is full. Try again later." : "Too many connections come from your address.");
         connection->transport->close(connection);
         return;
     }
@@ -34,6 +36,7 @@ static void end(struct session *session, enum drop why) {
     struct gateway *gateway = session->gateway;
     if (session->placement) placement_end(session);
     outbox_forget(session);
+    tally_leave(&gateway->addresses, session->connection->address);
     session->connection->session = NULL;
     session->connection->transport->close(session->connection);
     uid_destroy(&gateway->tickets, session->ticket);
@@ -111,13 +114,16 @@ void session_note_taken(struct session *session, uint32_t seq) {
     session->held_count -= count;
 }
 
-static void keep_only_repeatable(struct session *session) {
+/* Takes out the held requests for which `keeps` is false. None may have been sent on. */
+static void sift(struct session *session, bool (*keeps)(struct session *, const struct frame *, uint32_t *allowance),
+                 uint32_t allowance) {
     struct buffer *inbound = &session->inbound;
     uint32_t kept = 0;
     for (uint32_t at = 0, size = 0; at < session->held_size; at += size) {
         struct frame frame = held_frame(session, at);
+        frame.body = inbound->data + at + FRAME_HEADER;
         size = FRAME_HEADER + frame.size;
-        if (frame.id == GH__ID__ID_PING || frame.id == GH__ID__ID_MOVE || frame.id == GH__ID__ID_LOGOUT) {
+        if (keeps(session, &frame, &allowance)) {
             memmove(inbound->data + kept, inbound->data + at, size);
             kept += size;
         } else {
@@ -128,6 +134,26 @@ static void keep_only_repeatable(struct session *session) {
     memmove(inbound->data + kept, inbound->data + session->held_size, inbound->size - session->held_size);
     inbound->size -= session->held_size - kept;
     session->held_size = kept;
+}
+
+static bool is_repeatable(struct session *session UNUSED, const struct frame *frame, uint32_t *allowance UNUSED) {
+    return frame->id == GH__ID__ID_PING || frame->id == GH__ID__ID_MOVE || frame->id == GH__ID__ID_LOGOUT;
+}
+
+static void keep_only_repeatable(struct session *session) {
+    sift(session, is_repeatable, 0);
+}
+
+static bool stays_unanswered(struct session *session, const struct frame *frame, uint32_t *allowance) {
+    if (frame->id != GH__ID__ID_PING || !*allowance) return true;
+    --*allowance;
+    memcpy(session_frame(session, GH__ID__ID_PONG, frame->seq, frame->size), frame->body, frame->size);
+    return false;
+}
+
+void session_answer_pings(struct session *session, uint32_t most) {
+    sift(session, stays_unanswered, most);
+    update_reading(session);
 }
 
 void session_rewind(struct session *session, bool lost) {

@@ -27,6 +27,7 @@ struct session {
     bool is_voiding; /* Its world was lost. Until the next Welcome, only what is safe to repeat is held. */
 
     struct placement *placement; /* From its Login on. */
+    struct waiter *waiter;       /* While it is in the login queue (line.h). */
     struct session *prev, *next, *unplaced_prev, *unplaced_next, *outbox_prev, *outbox_next;
 };
 
@@ -43,6 +44,9 @@ void session_forward(struct session *session);
 /* Nothing that was sent on counts as sent any more. If the world was `lost`, only pings and moves are kept: whether
  * the others took effect is for Welcome.stored to say. */
 void session_rewind(struct session *session, bool lost);
+
+/* For a session that no world has yet. */
+void session_answer_pings(struct session *session, uint32_t most);
 
 /* These may free the session. */
 void session_check_silence(struct session *session, uint64_t excused_ms);

@@ -1,5 +1,6 @@
 /* login/attempt.h: one request to be placed, from the GameHolder's queue to its answer. It checks what the client
- * sent, proves a password if there is one, and leaves the rest to one Redis function (common/functions/accounts.lua).
+ * sent, proves a password or a JWT if there is one, and leaves the rest to one Redis function
+ * (common/functions/accounts.lua).
  */
 #pragma once
 #include "cluster.pb-c.h"

@@ -1,6 +1,7 @@
 #include "login/holder.h"
 
 #include "login/attempt.h"
+#include "login/likeness.h"
 
 #include <sodium.h>
 #include <utlist.h>
@@ -80,15 +81,19 @@ static void drain_queue(struct holder *holder) {
 
 static void on_swept(void *context, uint64_t key UNUSED, const redisReply *answer) {
     struct holder *holder = context;
-    holder->is_sweeping = false;
-    holder->next_sweep_ms = holder->now_ms + (answer_number(answer, "more") ? 0 : SWEEP_EVERY_MS);
+    holder->sweeps_under_way--;
+    if (answer_number(answer, "more")) holder->next_sweep_ms = 0;
 }
 
 static void sweep(struct holder *holder) {
     struct arguments arguments = {0};
     argument_number(&arguments, UNSETTLED_MAX_MS);
-    holder->is_sweeping = true;
+    holder->sweeps_under_way = 2;
+    holder->next_sweep_ms = holder->now_ms + SWEEP_EVERY_MS;
     holder->store->call(holder->store, "sweep", &arguments, on_swept, holder, 0);
+    argument_number(&arguments, holder->settings->players_max);
+    argument_number(&arguments, holder_token_s(holder));
+    holder->store->call(holder->store, "tidy_accounts", &arguments, on_swept, holder, 0);
 }
 
 static void on_tick(struct core *core, uint64_t now_ms) {
@@ -96,7 +101,7 @@ static void on_tick(struct core *core, uint64_t now_ms) {
     holder->now_ms = now_ms;
     if (core->state != PROCESS_READY) return;
     drain_queue(holder);
-    if (!holder->is_sweeping && now_ms >= holder->next_sweep_ms) sweep(holder);
+    if (!holder->sweeps_under_way && now_ms >= holder->next_sweep_ms) sweep(holder);
 }
 
 static bool on_mail(struct core *core UNUSED, const char *command UNUSED, json_t *letter UNUSED) {
@@ -122,6 +127,7 @@ struct holder *holder_new(const struct settings *settings, struct store *store, 
     holder->settings = settings;
     holder->store = store;
     holder->hasher = hasher;
+    holder->likenesses = likeness_open();
     queue_init(&holder->queue, QUEUE_FIRST);
     return holder;
 }
@@ -130,5 +136,6 @@ void holder_free(struct holder *holder) {
     while (holder->attempts) attempt_free(holder->attempts);
     while (holder->askers) free_asker(holder, holder->askers);
     queue_free(&holder->queue);
+    likeness_close(holder->likenesses);
     free(holder);
 }

@@ -16,7 +16,8 @@ struct holder {
     struct hasher *hasher;
     uint32_t number;
     uint64_t now_ms, next_sweep_ms;
-    bool is_sweeping;
+    uint32_t sweeps_under_way;
+    struct USpoofChecker *likenesses;
 
     struct queue queue; /* Of Place messages. An item's session is its ticket, and its seq its gateway's serial. */
     struct asker *askers;
@@ -31,6 +32,10 @@ struct holder *holder_new(const struct settings *settings, struct store *store, 
 
 /* Neither the store nor the hasher may answer after this. */
 void holder_free(struct holder *holder);
+
+static inline uint64_t holder_token_s(const struct holder *holder) {
+    return holder->settings->token_days * UINT64_C(86400);
+}
 
 /* Dropped if that link has gone: its gateway asks again. */
 void holder_answer(struct holder *holder, uint32_t asker, uint32_t id, const ProtobufCMessage *message);

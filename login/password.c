@@ -26,7 +26,9 @@ static void work(uv_work_t *request) {
     const struct settings *settings = worker->pool->settings;
     struct password_job *job = worker->job;
     const char *password = (const char *)job->password;
-    if (!job->is_new && *job->hash) {
+    if (job->work) {
+        job->work(job);
+    } else if (!job->is_new && *job->hash) {
         job->result = crypto_pwhash_str_verify(job->hash, password, job->size) == 0 ? PASSWORD_RIGHT : PASSWORD_WRONG;
     } else if (crypto_pwhash_str_alg(job->hash, password, job->size, settings->password_passes,
                                      settings->password_memory_kib * (size_t)1024, crypto_pwhash_ALG_ARGON2ID13) != 0) {

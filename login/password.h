@@ -1,4 +1,5 @@
-/* login/password.h: Argon2id, off the loop. A few hashes run at once, and a bounded number wait their turn. */
+/* login/password.h: Argon2id and other costly proofs, off the loop. A few run at once, and a bounded number wait their
+ * turn. */
 #pragma once
 #include "common/settings.h"
 
@@ -14,6 +15,7 @@ struct password_job {
     bool is_new;                       /* Make `hash` rather than check against it. */
     char hash[crypto_pwhash_STRBYTES]; /* Checking against an empty one takes just as long, and fails. */
     enum password_result result;
+    void (*work)(struct password_job *job); /* If it is set, this runs in place of a hash, and gives the result. */
     void (*done)(struct password_job *job);
     struct password_job *prev, *next;
 };

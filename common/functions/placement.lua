@@ -195,8 +195,9 @@ function lib.place(dbid, request)
       return lib.refuse('FULL', 'That table is full.')
     end
   end
-  local answer = answer_with_route(dbid, character, session, wish)
+  local answer = not session and lib.await_turn(dbid, request) or answer_with_route(dbid, character, session, wish)
   if answer[2] ~= 'ok' then return answer end
+  if not session then lib.end_wait(dbid) end
   -- The number only counts once a shard attaches it, so a call that is repeated late displaces nobody.
   local connection = redis.call('HINCRBY', lib.key('character', dbid), 'connections', 1)
   for _, value in ipairs({ 'connection', connection, 'wish_map', wish and wish.map or '' }) do

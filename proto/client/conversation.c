@@ -17,6 +17,7 @@ void conversation_init(struct conversation *talk, const struct gh_client_options
     *talk = (struct conversation){.ticks = options->ticks,
                                   .on_event = options->on_event,
                                   .context = options->context,
+                                  .client_version = options->login->client_version,
                                   .login = message_copy(&options->login->base),
                                   .view = {.on_event = options->on_event, .context = options->context}};
     const ProtobufCBinaryData token = talk->login->token;
@@ -48,6 +49,7 @@ void conversation_begin(struct conversation *talk) {
     else
         login.token = bytes_of(talk->token);
     login.version = PROTOCOL_VERSION;
+    login.client_version = talk->client_version;
     if (talk->welcome) login.resumes = talk->welcome->connection;
     talk->may_have_registered |= talk->login_unanswered && login.create;
     talk->login_unanswered = true;
@@ -71,7 +73,7 @@ uint64_t conversation_send(struct conversation *talk, const ProtobufCMessage *re
 }
 
 void conversation_heartbeat(struct conversation *talk) {
-    if (talk->playing) frame_append(&talk->out, GH__ID__ID_PING, talk->heartbeat = ++talk->seq, 0);
+    if (talk->playing || talk->is_queued) frame_append(&talk->out, GH__ID__ID_PING, talk->heartbeat = ++talk->seq, 0);
 }
 
 /* Returns the request's msg id, or 0 if it was not waiting. */
@@ -152,6 +154,8 @@ static void keep_farewell(struct conversation *talk, const Gh__Error *error) {
 static void on_message(struct conversation *talk, const struct frame *frame, const ProtobufCMessage *message) {
     struct gh_event event = {.kind = GH_PUSH, .id = frame->id, .message = message};
     bool is_refusal_of_login = false;
+    talk->is_queued |= frame->id == GH__ID__ID_QUEUED;
+    if (frame->id == GH__ID__ID_PONG && !talk->playing) return;
     if (frame->id == GH__ID__ID_ERROR) {
         const Gh__Error *error = (const Gh__Error *)message;
         event.code = error->code;
@@ -253,7 +257,7 @@ void conversation_receive(struct conversation *talk, const uint8_t *bytes, size_
 }
 
 void conversation_break(struct conversation *talk, bool for_good, const char *cause) {
-    talk->playing = false;
+    talk->playing = talk->is_queued = false;
     talk->verdict = VERDICT_GO_ON;
     talk->heartbeat = 0;
     buffer_free(&talk->in);

@@ -15,8 +15,9 @@ struct conversation {
     Gh__Login *login; /* Until the first Welcome brings a token. */
     Gh__Welcome *welcome;
     char *token;
+    uint32_t client_version;
     struct view view;
-    bool playing, logging_out, may_have_registered, login_unanswered;
+    bool playing, is_queued, logging_out, may_have_registered, login_unanswered;
 
     uint64_t earlier_requests; /* A request's number is this plus its seq. */
     uint32_t seq, taken, heartbeat;

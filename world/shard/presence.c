@@ -189,11 +189,23 @@ static void enter_world(struct player *player, const redisReply *character) {
     json_decref(carried);
 }
 
+static void take_name(struct player *player, const redisReply *character) {
+    free(player->name);
+    player->name = must(strdup(answer_text(character, "name")));
+    struct entity *entity = player->entity;
+    if (!entity || !entity->look_size) return;
+    Gh__Entity *shown = must(gh__entity__unpack(NULL, entity->look_size, entity->look));
+    Gh__Look look = *shown->look;
+    look.name = player->name;
+    entity_set_look(entity, &look);
+    gh__entity__free_unpacked(shown, NULL);
+}
+
 static bool load(struct player *player, const redisReply *character) {
     const redisReply *data = answer_field(character, "data");
     const char *version = answer_text(character, "version");
     struct problem problem = {"a part of it is missing"};
-    player->name = must(strdup(answer_text(character, "name")));
+    take_name(player, character);
     player->holding.version = answer_number(character, "version");
     if (data && data->str && *version && !version[strspn(version, "0123456789")] &&
         game_character_load(player, data->str, data->len, &problem))
@@ -232,7 +244,10 @@ static void on_attached(void *shard, uint64_t handle, const redisReply *answer) 
     } else if (!answer_is(answer, "ok")) {
         presence_depart(player, DEPARTURE_LOST);
     } else if (!player->departure.kind) {
-        if (!player->character && load(player, answer)) enter_world(player, answer);
+        if (player->character)
+            take_name(player, answer); /* A guest may have become an account. */
+        else if (load(player, answer))
+            enter_world(player, answer);
         if (is_current && !player->departure.kind) welcome(player, (uint32_t)answer_number(answer, "stored"));
     }
     advance(player);
