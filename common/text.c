@@ -22,8 +22,10 @@ static bool steers_output(utf8proc_int32_t point) {
 void text_append_printable(struct buffer *out, const char *text) {
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         utf8proc_int32_t point = 0;
-        utf8proc_ssize_t used = utf8proc_iterate(at, -1, &point);
-        if (used > 0 && !steers_output(point)) {
+        utf8proc_ssize_t plain = 0;
+        while (at[plain] >= ' ' && at[plain] <= '~') plain++;
+        utf8proc_ssize_t used = plain ? plain : utf8proc_iterate(at, -1, &point);
+        if (plain || (used > 0 && !steers_output(point))) {
             buffer_append(out, at, (size_t)used);
             at += used;
         } else {

@@ -139,6 +139,18 @@ json_t *admin_row(const redisReply *row) {
     return object;
 }
 
+json_t *admin_page_row(const redisReply *answer, size_t index) {
+    const redisReply *rows = answer_field(answer, "rows"), *columns = answer_field(answer, "columns");
+    if (!rows || index >= rows->elements) return NULL;
+    const redisReply *row = rows->element[index];
+    if (!columns) return admin_row(row);
+    json_t *object = json_object();
+    for (size_t i = 0; i < MIN(columns->elements, row->elements); i++)
+        json_object_set_new_nocheck(object, columns->element[i]->str,
+                                    field_value(columns->element[i]->str, row->element[i]));
+    return object;
+}
+
 struct listed {
     uint64_t number;
     const char *text;
@@ -169,9 +181,8 @@ json_t *admin_list(struct admin *admin, const char *function, const json_t *filt
         argument_number(&arguments, cursor);
         if (filter) argument_json(&arguments, filter);
         redisReply *answer = admin_call(admin, function, &arguments, problem);
-        const redisReply *page = answer_field(answer, "rows");
-        for (size_t i = 0; page && i < page->elements; i++) {
-            json_t *row = admin_row(page->element[i]);
+        json_t *row;
+        for (size_t i = 0; (row = admin_page_row(answer, i)); i++) {
             struct listed listed = {letter_number(row, "id"), letter_text(row, "id"), row};
             buffer_append(&rows, &listed, sizeof listed);
         }

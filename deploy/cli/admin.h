@@ -29,6 +29,9 @@ redisReply *admin_call(struct admin *admin, const char *function, struct argumen
 /* A flat list of names and values as an object. Whole numbers become numbers, except in fields that hold names. */
 json_t *admin_row(const redisReply *row);
 
+/* The same for a row of a listing's answer. NULL past the last, or without an answer. */
+json_t *admin_page_row(const redisReply *answer, size_t index);
+
 /* Every page of a listing (common/functions/views.lua), in order of id. `filter` may be NULL. */
 json_t *admin_list(struct admin *admin, const char *function, const json_t *filter, struct problem *problem);
 

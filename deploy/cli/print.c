@@ -36,7 +36,8 @@ struct column {
 static void print_row(const json_t *row, const struct column *columns, size_t count, struct buffer *cell, FILE *out) {
     for (size_t i = 0; i < count; i++) {
         int padding = columns[i].width + GAP - format_cell(cell, json_object_get(row, columns[i].name));
-        fprintf(out, "%s%*s", (const char *)cell->data, i + 1 < count ? padding : 0, "");
+        if (i + 1 < count) memset(buffer_extend(cell, (size_t)padding), ' ', (size_t)padding);
+        fwrite(cell->data, 1, cell->size, out);
     }
     fputc('\n', out);
 }

@@ -66,8 +66,7 @@ static json_t *find_session(struct admin *admin, const char *who, struct problem
     argument_text(&arguments, who);
     argument_text(&arguments, name_parse(&name, (const uint8_t *)who, strlen(who), problem) ? name.key : who);
     redisReply *answer = admin_call(admin, "find_session", &arguments, problem);
-    const redisReply *rows = answer_field(answer, "rows");
-    json_t *session = rows && rows->elements ? admin_row(rows->element[0]) : NULL;
+    json_t *session = admin_page_row(answer, 0);
     if (admin_done(answer) && !session) fail(problem, "\"%s\" is not online. `gatehold sessions` lists who is", who);
     return session;
 }
