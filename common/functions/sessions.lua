@@ -146,12 +146,13 @@ local function may_end_sessions()
 end
 
 -- One short round of clean-up, which ends sessions that have been unsettled for the milliseconds given.
--- The answer's "more" is 1 if another round is worth it.
+-- With 0, which is for when no server runs, it ends them all. The answer's "more" is 1 if another round is worth it.
 define('sweep', function(args)
   local shard = redis.call('SRANDMEMBER', lib.key('unswept'))
   if shard then sweep_shard(shard) end
-  local stale = may_end_sessions() and redis.call('ZRANGEBYSCORE', lib.key('unsettled'), '-inf', lib.now_ms() - args[1],
-    'LIMIT', 0, SWEPT_AT_ONCE) or {}
+  local ends_all = args[1] == '0'
+  local stale = (ends_all or may_end_sessions()) and redis.call('ZRANGEBYSCORE', lib.key('unsettled'), '-inf',
+    ends_all and '+inf' or lib.now_ms() - args[1], 'LIMIT', 0, SWEPT_AT_ONCE) or {}
   for _, id in ipairs(stale) do lib.end_session(id) end
   return { 'result', 'ok', 'more', (shard or stale[1]) and 1 or 0 }
 end, { 'allow-oom' })
