@@ -91,6 +91,8 @@ static void on_report(struct core *core, json_t *figures) {
     };
     const struct gateway *gateway = gateway_of(core);
     report_figure(figures, "port", gateway->settings->port);
+    report_figure(figures, "web_port", gateway->settings->web_port);
+    report_figure(figures, "queued_logins", gateway->line.count);
     report_figure(figures, "players", gateway->playing);
     report_figure(figures, "connections", gateway->session_count);
     report_figure(figures, "logins", gateway->logins);

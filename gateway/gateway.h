@@ -28,6 +28,7 @@ struct gateway_io {
 /* line.c's. */
 struct line {
     struct waiter *waiters, *next;
+    uint32_t count;
     uint64_t round_due_ms;
     bool is_asking;
 };

@@ -28,6 +28,7 @@ void line_join(struct session *session, const Cluster__Standing *standing) {
         session->waiter = NEW(struct waiter);
         *session->waiter = (struct waiter){.session = session, .dbid = standing->dbid, .number = standing->number};
         DL_APPEND(session->gateway->line.waiters, session->waiter);
+        session->gateway->line.count++;
     }
     session->waiter->has_turn = false;
     tell(session->waiter, standing->place);
@@ -44,6 +45,7 @@ void line_leave(struct session *session, bool gives_up) {
     }
     if (gateway->line.next == waiter) gateway->line.next = waiter->next;
     DL_DELETE(gateway->line.waiters, waiter);
+    gateway->line.count--;
     free(waiter);
     session->waiter = NULL;
 }

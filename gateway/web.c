@@ -17,7 +17,7 @@ struct web_socket {
     struct lws *wsi;
     struct arrival *arrival;        /* Until it is a session. */
     struct web_socket *prev, *next; /* Among those that have something to write. */
-    bool is_http, is_closed, has_said_all;
+    bool is_http, has_sent_text, is_closed, has_said_all;
 };
 
 struct web {
@@ -75,7 +75,12 @@ static void linger(struct web_socket *socket) {
     socket->has_said_all = true;
     buffer_free(&socket->connection.unsent);
     on_set_reading(&socket->connection, true);
-    lws_set_timeout(socket->wsi, PENDING_TIMEOUT_USER_OK, LINGER_S);
+    /* A WebSocket is closed from here, as a close from within a callback skips the closing handshake. */
+    if (socket->is_http)
+        lws_close_reason(socket->wsi,
+                         socket->has_sent_text ? LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE : LWS_CLOSE_STATUS_NORMAL, NULL,
+                         0);
+    lws_set_timeout(socket->wsi, PENDING_TIMEOUT_USER_OK, socket->is_http ? LWS_TO_KILL_SYNC : LINGER_S);
 }
 
 static void send_unsent(struct web_socket *socket) {
@@ -109,29 +114,19 @@ static void become_session(struct web_socket *socket) {
     session_accept(socket->web->gateway, &socket->connection);
 }
 
-static int on_writable(struct web_socket *socket) {
-    if (!socket->has_said_all) {
-        if (socket->connection.unsent.size) on_write(&socket->connection);
-        return 0;
-    }
-    if (socket->is_http) {
-        lws_close_reason(socket->wsi, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
-        return -1;
-    }
+static void on_writable(struct web_socket *socket) {
+    if (socket->connection.unsent.size) on_write(&socket->connection);
+    if (!socket->has_said_all || socket->is_http) return;
     SSL_shutdown(lws_get_ssl(socket->wsi));
     ERR_clear_error();
-    return 0;
 }
 
-static int on_bytes(struct web_socket *socket, const uint8_t *bytes, size_t size) {
+static void on_bytes(struct web_socket *socket, const uint8_t *bytes, size_t size) {
+    if (socket->is_http && !lws_frame_is_binary(socket->wsi)) {
+        socket->has_sent_text = true;
+        drop_session(socket);
+    }
     if (socket->connection.session) session_receive(socket->connection.session, bytes, size);
-    return 0;
-}
-
-static int refuse_text(struct lws *wsi) {
-    static const char reason[] = "Send binary messages.";
-    lws_close_reason(wsi, LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE, (uint8_t *)reason, sizeof reason - 1);
-    return -1;
 }
 
 static void destroy(struct web_socket *socket) {
@@ -148,13 +143,14 @@ static int on_socket_event(struct web_socket *socket, enum lws_callback_reasons 
     struct web *web = socket->web;
     struct lws *wsi = socket->wsi;
     switch (reason) {
-    case LWS_CALLBACK_RECEIVE: return lws_frame_is_binary(wsi) ? on_bytes(socket, in, size) : refuse_text(wsi);
+    case LWS_CALLBACK_RECEIVE: on_bytes(socket, in, size); return 0;
     case LWS_CALLBACK_RAW_RX:
         if (socket->is_http) return -1; /* The library lets a CONNECT become raw. */
         if (socket->arrival) become_session(socket);
-        return on_bytes(socket, in, size);
+        on_bytes(socket, in, size);
+        return 0;
     case LWS_CALLBACK_SERVER_WRITEABLE:
-    case LWS_CALLBACK_RAW_WRITEABLE: return on_writable(socket);
+    case LWS_CALLBACK_RAW_WRITEABLE: on_writable(socket); return 0;
     case LWS_CALLBACK_ESTABLISHED: become_session(socket); return 0;
     case LWS_CALLBACK_HTTP:
         arrival_note_request(socket->arrival);

@@ -15,7 +15,7 @@ static const struct workload *const workloads[] = {&town_workload, &crowd_worklo
 struct flags {
     char *workload, *address, *ca_file, *map, *pids;
     uint32_t port, players, seconds, warmup_s, patience_s, table, probes, logins_in_flight, seed;
-    bool tls, resume, json;
+    bool tls, websocket, resume, json;
 };
 
 #define FLAG(name, kind, ...) \
@@ -30,6 +30,7 @@ static const struct option_row rows[] = {
     FLAG(table, NUMBER, NULL, "The table to log in to", 0, UINT32_MAX),
     FLAG(address, TEXT, NULL, "Gateways, as host:port,host:port; by default those of the cluster in --dir"),
     FLAG(port, NUMBER, NULL, "Short for --address 127.0.0.1:N", 1, UINT16_MAX),
+    FLAG(websocket, SWITCH, NULL, "Connect by WebSocket, to the web port"),
     FLAG(tls, SWITCH, NULL, "Connect with TLS"),
     FLAG(ca_file, TEXT, NULL, "Connect with TLS, and trust these certificates"),
     FLAG(resume, SWITCH, NULL, "Resume after a lost connection, rather than fail"),
@@ -93,7 +94,8 @@ static bool allow_files(uint32_t players, struct problem *problem) {
 }
 
 /* A gateway on another host may be behind anything, so only a local cluster is looked at. */
-static bool list_local_gateways(const struct settings *settings, struct buffer *addresses, struct problem *problem) {
+static bool list_local_gateways(const struct settings *settings, const char *port_name, struct buffer *addresses,
+                                struct problem *problem) {
     if (settings->redis && *settings->redis) return fail(problem, "with --redis, name the gateways with --address");
     struct admin admin;
     json_t *processes =
@@ -101,7 +103,7 @@ static bool list_local_gateways(const struct settings *settings, struct buffer *
     admin_close(&admin);
     if (!processes) return false;
     for (size_t i = 0; i < json_array_size(processes); i++) {
-        json_int_t port = json_integer_value(json_object_get(json_array_get(processes, i), "port"));
+        json_int_t port = json_integer_value(json_object_get(json_array_get(processes, i), port_name));
         if (port && strcmp(letter_text(json_array_get(processes, i), "state"), "ready") == 0)
             buffer_printf(addresses, "127.0.0.1:%d,", (int)port);
     }
@@ -115,9 +117,10 @@ static struct gh_gateways *open_gateways(const struct flags *flags, const struct
     struct gh_gateways *gateways = NULL;
     if (flags->address) buffer_printf(&addresses, "%s,", flags->address);
     if (flags->port) buffer_printf(&addresses, "127.0.0.1:%u", flags->port);
-    if (addresses.size || list_local_gateways(settings, &addresses, problem))
-        gateways = gh_gateways_open(&(struct gh_gateways_options){(char *)addresses.data, flags->tls, flags->ca_file},
-                                    problem->text);
+    if (addresses.size || list_local_gateways(settings, flags->websocket ? "web_port" : "port", &addresses, problem))
+        gateways = gh_gateways_open(
+            &(struct gh_gateways_options){(char *)addresses.data, flags->tls, flags->ca_file, flags->websocket},
+            problem->text);
     buffer_free(&addresses);
     return gateways;
 }

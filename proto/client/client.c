@@ -118,7 +118,7 @@ static void converse(struct gh_client *client, uint64_t now_ms) {
 void gh_client_poll(struct gh_client *client, uint64_t now_ms) {
     if (client->state == GH_STATE_WAITING && now_ms >= client->deadline_ms) {
         const struct gh_gateways *gateways = client->options.gateways;
-        stream_open(&client->stream, &gateways->addresses[client->gateway], gateways->tls);
+        stream_open(&client->stream, gateways, &gateways->addresses[client->gateway]);
         client->state = GH_STATE_CONNECTING;
         client->deadline_ms = now_ms + client->options.connect_ms;
     }

@@ -26,6 +26,7 @@ struct gh_gateways_options {
     const char *addresses; /* "host:port", "[::1]:port" or "host" for port 7100; several are separated by commas. */
     bool tls;              /* The certificate must be trusted, and be for the host as it is written here. */
     const char *ca_file;   /* PEM certificates to trust in place of the system's. Implies `tls`. */
+    bool websocket;        /* The ports are web ports, by default 7180. */
 };
 
 /* Looks the hosts up. On NULL, `problem` says why; it is NULL or has GH_PROBLEM_SIZE bytes. */

@@ -29,7 +29,7 @@ static const char *split(char *text, const char **port) {
 static bool look_up(struct gh_gateways *gateways, const char *written, char *problem) {
     char text[NI_MAXHOST];
     snprintf(text, sizeof text, "%s", written);
-    const char *port = "7100", *host = split(text, &port);
+    const char *port = gateways->websocket ? "7180" : "7100", *host = split(text, &port);
     if (!host) return refuse(problem, written, "expected host:port, with a port from 1 to 65535");
     struct addrinfo *found;
     int status = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
@@ -65,6 +65,7 @@ struct gh_gateways *gh_gateways_open(const struct gh_gateways_options *options, 
     struct gh_gateways *gateways = allocated(calloc(1, sizeof *gateways));
     char *list = allocated(strdup(options->addresses ? options->addresses : "")), *rest = NULL;
     bool good = true;
+    gateways->websocket = options->websocket;
     for (char *each = strtok_r(list, ", \t\r\n", &rest); each && good; each = strtok_r(NULL, ", \t\r\n", &rest))
         good = look_up(gateways, each, problem);
     free(list);

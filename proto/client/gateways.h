@@ -16,4 +16,5 @@ struct gh_gateways {
     struct gateway_address *addresses;
     size_t count;
     SSL_CTX *tls; /* NULL for plain TCP. */
+    bool websocket;
 };

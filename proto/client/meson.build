@@ -16,6 +16,7 @@ client_library = static_library('client',
   'messages.c',
   'stream.c',
   'view.c',
+  'websocket.c',
   message_types,
   dependencies: [wire, openssl, threads], pic: true)
 client = declare_dependency(link_with: client_library, dependencies: [wire, openssl])

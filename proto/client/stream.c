@@ -55,14 +55,15 @@ static void begin_tls(struct stream *stream, const struct gateway_address *addre
     if (!named) stream->failure = "TLS cannot check this host name";
 }
 
-void stream_open(struct stream *stream, const struct gateway_address *address, SSL_CTX *tls) {
+void stream_open(struct stream *stream, const struct gh_gateways *gateways, const struct gateway_address *address) {
     *stream = (struct stream){.fd = socket(address->socket.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
                               .blocked = true};
     if (stream->fd < 0 || setsockopt(stream->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
         (connect(stream->fd, (const struct sockaddr *)&address->socket, address->size) < 0 && errno != EINPROGRESS))
         stream->failure = strerror(errno);
-    else if (tls)
-        begin_tls(stream, address, tls);
+    else if (gateways->tls)
+        begin_tls(stream, address, gateways->tls);
+    if (gateways->websocket) websocket_ask(&stream->websocket, address);
 }
 
 /* Call ERR_clear_error() before the operation whose result this is. */
@@ -79,7 +80,7 @@ static size_t tls_result(struct stream *stream, int result) {
     return 0;
 }
 
-bool stream_establish(struct stream *stream) {
+static bool establish_socket(struct stream *stream) {
     if (stream->failure) return false;
     if (!stream->connected) {
         if (poll(&(struct pollfd){.fd = stream->fd, .events = POLLOUT}, 1, 0) <= 0) return false;
@@ -95,7 +96,7 @@ bool stream_establish(struct stream *stream) {
     return tls_result(stream, SSL_connect(stream->tls)) > 0;
 }
 
-size_t stream_read(struct stream *stream, uint8_t *into, size_t room, bool *more) {
+static size_t read_socket(struct stream *stream, uint8_t *into, size_t room, bool *more) {
     if (!stream->tls) {
         size_t size = socket_result(stream, recv(stream->fd, into, room, 0));
         *more = size == room;
@@ -109,7 +110,7 @@ size_t stream_read(struct stream *stream, uint8_t *into, size_t room, bool *more
 
 /* A failed write ends nothing: the server's last words, a kick perhaps, may be unread, and the read that follows them
  * fails too. */
-void stream_write(struct stream *stream, struct buffer *out) {
+static void write_socket(struct stream *stream, struct buffer *out) {
     const char *failure = stream->failure;
     stream->blocked = false;
     for (size_t sent = 1; sent && out->size; buffer_consume(out, sent)) {
@@ -121,6 +122,35 @@ void stream_write(struct stream *stream, struct buffer *out) {
     stream->failure = failure;
 }
 
+bool stream_establish(struct stream *stream) {
+    struct websocket *websocket = &stream->websocket;
+    if (!establish_socket(stream)) return false;
+    if (!websocket->has_asked) return true;
+    write_socket(stream, &websocket->out);
+    /* A byte at a time, so that whatever follows the answer is left for stream_read(). */
+    bool more;
+    for (uint8_t byte; !websocket->is_open && !stream->failure && read_socket(stream, &byte, 1, &more);)
+        websocket_hear(websocket, byte, &stream->failure);
+    return websocket->is_open;
+}
+
+size_t stream_read(struct stream *stream, uint8_t *into, size_t room, bool *more) {
+    size_t size = read_socket(stream, into, room, more);
+    return stream->websocket.is_open ? websocket_unwrap(&stream->websocket, into, size, &stream->failure) : size;
+}
+
+void stream_write(struct stream *stream, struct buffer *out) {
+    struct websocket *websocket = &stream->websocket;
+    if (!websocket->is_open) {
+        write_socket(stream, out);
+        return;
+    }
+    write_socket(stream, &websocket->out);
+    if (stream->blocked || !out->size) return;
+    websocket_wrap(websocket, out);
+    write_socket(stream, &websocket->out);
+}
+
 int stream_poll_events(const struct stream *stream) {
     if (stream->fd < 0) return 0;
     return stream->blocked ? POLLIN | POLLOUT : POLLIN;
@@ -128,6 +158,7 @@ int stream_poll_events(const struct stream *stream) {
 
 void stream_close(struct stream *stream) {
     SSL_free(stream->tls);
+    websocket_free(&stream->websocket);
     if (stream->fd >= 0) close(stream->fd);
     *stream = (struct stream){.fd = -1};
 }

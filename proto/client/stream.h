@@ -1,17 +1,18 @@
-/* proto/client/stream.h: one non-blocking connection, plain or TLS. After any failure it only says why. */
+/* proto/client/stream.h: one non-blocking connection, plain or TLS, bare or as a WebSocket. After any failure it only
+ * says why. */
 #pragma once
-#include "proto/client/gateways.h"
-#include "proto/frame.h"
+#include "proto/client/websocket.h"
 
 struct stream {
     int fd; /* -1 while closed. */
     bool connected, blocked;
     SSL *tls;
+    struct websocket websocket;
     const char *failure; /* Static text; NULL while all is well. */
 };
 
-/* `tls` may be NULL. The stream must stay where it is until it is closed. */
-void stream_open(struct stream *stream, const struct gateway_address *address, SSL_CTX *tls);
+/* The stream must stay where it is until it is closed. */
+void stream_open(struct stream *stream, const struct gh_gateways *gateways, const struct gateway_address *address);
 
 /* Goes on with connecting. True once bytes may be sent, which with TLS means that the certificate is good. */
 bool stream_establish(struct stream *stream);

@@ -16,6 +16,7 @@ cluster_tests = [
   'social',
   'up',
   'walking',
+  'web',
 ]
 foreach name : cluster_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: harness), suite: 'cluster', timeout: 600)

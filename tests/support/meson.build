@@ -7,6 +7,7 @@ harness = declare_dependency(
     'cluster.c',
     'commands.c',
     'game.c',
+    'outsider.c',
     'player.c',
     'raw.c',
     'scratch.c',

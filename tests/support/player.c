@@ -88,8 +88,10 @@ struct player *player_connect(struct cluster *cluster, const struct player_optio
     struct player *player = NEW(struct player);
     *player = (struct player){.cluster = cluster, .ticks = options->ticks};
     LL_PREPEND(cluster->players, player);
-    player->gateways = gh_gateways_open(
-        &(struct gh_gateways_options){addresses_for(cluster, options), .ca_file = options->ca_file}, problem);
+    player->gateways =
+        gh_gateways_open(&(struct gh_gateways_options){addresses_for(cluster, options), .ca_file = options->ca_file,
+                                                       .websocket = options->websocket},
+                         problem);
     if (!player->gateways) ck_abort_msg("%s", problem);
     player->client = gh_client_new(&(struct gh_client_options){.gateways = player->gateways,
                                                                .login = options->login ? options->login : &login,

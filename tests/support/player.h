@@ -21,6 +21,7 @@ struct player_options {
     const struct server *gateway; /* By default any of those that the cluster has. */
     const char *address;          /* In place of a gateway's, such as a proxy's. */
     const char *ca_file;          /* Turns TLS on. */
+    bool websocket;               /* `address` is then a web port. */
     bool resume;                  /* Unless this is set, the first lost connection ends the client. */
     enum gh_ticks ticks;
     uint32_t ping_ms, silence_ms;
