@@ -14,3 +14,6 @@ subdir('settings')
 subdir('shard')
 subdir('chaos')
 subdir('races')
+if get_option('pages')
+  subdir('browser')
+endif

@@ -1,0 +1,87 @@
+// A real cluster for one test file: `gatehold up` on free ports of loopback, in a folder of its own.
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+
+export const TOP = process.env.TOP ?? ".";
+export const PATIENCE_MS = 120_000;
+export const run = promisify(execFile);
+const GATEHOLD = join(process.env.BUILD ?? "build", "gatehold");
+
+/** Polls until `probe` gives something truthy. */
+export async function until<T>(what: string, probe: () => T | Promise<T>): Promise<NonNullable<T>> {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(25)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  throw new Error(`Gave up waiting until ${what}`);
+}
+
+async function freePorts(count: number): Promise<string[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  const ports = servers.map((server) => String((server.address() as AddressInfo).port));
+  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  return ports;
+}
+
+/** A Tiled map from a drawing, in which # is a wall. */
+export function tiledMap(rows: string[]): string {
+  const size = { width: rows[0]?.length, height: rows.length };
+  const data = Array.from(rows.join(""), (tile) => Number(tile === "#"));
+  const layers = [{ type: "tilelayer", name: "collision", ...size, data }];
+  return JSON.stringify({ type: "map", orientation: "orthogonal", tilewidth: 32, tileheight: 32, ...size, layers });
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;
+
+/** `game` holds the files of a game folder by their paths. Without it, the demo is played. */
+export async function startCluster(game?: Record<string, string>, options: string[] = []) {
+  const folder = mkdtempSync(join(tmpdir(), "gatehold-"));
+  const dir = ["--dir", join(folder, "data")];
+  for (const [path, text] of Object.entries(game ?? {})) {
+    mkdirSync(dirname(join(folder, "game", path)), { recursive: true });
+    writeFileSync(join(folder, "game", path), text);
+  }
+  const [port = "", webPort = ""] = await freePorts(2);
+  const ports = ["--port", port, "--web-port", webPort];
+  const up = spawn(GATEHOLD, ["up", ...dir, ...ports, ...(game ? ["--game", join(folder, "game")] : []), ...options]);
+  const exited = once(up, "exit");
+  let output = "";
+  for (const stream of [up.stdout, up.stderr]) stream.on("data", (bytes: Buffer) => (output += bytes.toString()));
+  process.on("exit", () => up.kill());
+  await until("the cluster is ready", () => /ready[^]*Ctrl-C/.test(output) || up.exitCode !== null);
+  assert.equal(up.exitCode, null, output);
+
+  const command = async (...words: string[]) => (await run(GATEHOLD, [...words, ...dir])).stdout;
+  return {
+    folder,
+    output,
+    command,
+    page: `http://127.0.0.1:${webPort}/`,
+    socket: `ws://127.0.0.1:${webPort}/ws`,
+    /** Kills the processes of that role that have players. */
+    async kill(role: "world" | "gateway") {
+      const busy = await until(`a ${role} process has players`, async () => {
+        const status = JSON.parse(await command("status", "--json")) as {
+          processes: { role: string; pid: number; players: number }[];
+        };
+        const found = status.processes.filter((one) => one.role === role && one.players > 0);
+        return found.length ? found : undefined;
+      });
+      for (const { pid } of busy) process.kill(pid, "SIGKILL");
+    },
+    async stop() {
+      up.kill();
+      const [status] = (await exited) as [number];
+      rmSync(folder, { recursive: true });
+      assert.equal(status, 0, output);
+    },
+  };
+}
