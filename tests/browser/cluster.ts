@@ -14,8 +14,10 @@ export const PATIENCE_MS = 120_000;
 export const run = promisify(execFile);
 const GATEHOLD = join(process.env.BUILD ?? "build", "gatehold");
 
+type Maybe<T> = T | undefined | null | false;
+
 /** Polls until `probe` gives something truthy. */
-export async function until<T>(what: string, probe: () => T | Promise<T>): Promise<NonNullable<T>> {
+export async function until<T>(what: string, probe: () => Maybe<T> | Promise<Maybe<T>>): Promise<T> {
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(25)) {
     const found = await probe();
     if (found) return found;

@@ -128,11 +128,13 @@ test("after a shard's crash, requests past Welcome.voided still get their replie
   const { client, say, admit } = await scripted(t);
   await admit();
   const ask = () => client.request("Revive", {});
-  const [stored, voided, later] = [ask(), ask(), ask()];
-  say("Welcome", { stored: 2, voided: 3 });
-  say("Done", {}, 4);
+  const [stored, voided, repeated, later] = [ask(), ask(), client.request("Ping", {}), ask()];
+  say("Welcome", { stored: 2, voided: 4 });
+  say("Pong", {}, 4);
+  say("Done", {}, 5);
   await assert.rejects(voided, { fate: "voided" });
   assert.equal(await stored, undefined);
+  assert.equal((await repeated)?.$typeName, "gh.Pong");
   assert.equal((await later)?.$typeName, "gh.Done");
 });
 
@@ -149,10 +151,12 @@ for (const code of [Code.REPLACED, Code.KICKED, Code.BANNED]) {
   });
 }
 
-test("a login is repeated after RETRY, and not after a refusal", async (t) => {
+test("a login is repeated after RETRY or a full gateway, and not after a refusal", async (t) => {
   const { client, hear, say } = await scripted(t);
   assert.deepEqual(await hear(), { version: 1, guest: true });
   say("Error", { code: Code.RETRY }, 1);
+  assert.deepEqual(await hear(), { version: 1, guest: true });
+  say("Error", { code: Code.FULL });
   assert.deepEqual(await hear(), { version: 1, guest: true });
   say("Error", { code: Code.NO_SUCH_MAP }, 1);
   await until("the client ends", () => client.state === "ended");
@@ -177,6 +181,16 @@ test("heartbeats go out unseen", async (t) => {
   say("Notice", {});
   await until("the Notice comes", () => seen.length);
   assert.deepEqual(seen, ["Notice"]);
+});
+
+test("a queued login keeps pinging", async (t) => {
+  const { client, hear, say } = await scripted(t, { pingMs: 10 });
+  await hear();
+  const queued = new Promise((resolve) => client.on("Queued", ({ place }) => resolve(place)));
+  say("Queued", { place: 3 });
+  assert.equal(await queued, 3);
+  assert.deepEqual(await hear(), {});
+  assert.equal(client.state, "connecting");
 });
 
 test("a silent server is given up, and tried again", async (t) => {

@@ -11,8 +11,14 @@ export interface Credentials {
   password?: string;
   /** Registers the account first. */
   create?: boolean;
-  /** From `Client.token`, or a JWT from the studio's identity provider. */
+  /** From `Client.token`. */
   token?: string;
+  /** From the studio's identity provider. */
+  jwt?: string;
+  /** The guest of `token` becomes the account of `account` and `password`, or of `jwt`. */
+  upgrade?: boolean;
+  newPassword?: string;
+  clientVersion?: number;
   map?: string;
   tableId?: number;
 }
@@ -71,6 +77,7 @@ export class Conversation {
   #login: Credentials | undefined;
   #loginUnanswered = false;
   #mayHaveRegistered = false;
+  #queued = false;
   #reader = new FrameReader();
   #seq = 0;
   #heartbeat = 0;
@@ -96,6 +103,8 @@ export class Conversation {
       account: bytes(login.account),
       password: bytes(login.password),
       token: bytes(login.token),
+      jwt: bytes(login.jwt),
+      newPassword: bytes(login.newPassword),
       map: bytes(login.map),
       resumes: this.welcome?.connection,
     });
@@ -115,7 +124,7 @@ export class Conversation {
 
   /** Sends a Ping whose Pong the caller never sees. */
   heartbeat(): void {
-    if (this.playing) this.#heartbeat = this.#send("Ping", {});
+    if (this.playing || this.#queued) this.#heartbeat = this.#send("Ping", {});
   }
 
   receive(bytes: Uint8Array): void {
@@ -134,7 +143,7 @@ export class Conversation {
   /** The connection is over, and tells the caller so. `cause` is used if the server gave none. */
   break(forGood: boolean, cause: string): void {
     const farewell = this.#farewell ?? { code: Code.NONE, reason: cause };
-    this.playing = false;
+    this.playing = this.#queued = false;
     this.verdict = this.#farewell = undefined;
     this.#heartbeat = 0;
     this.#reader = new FrameReader();
@@ -150,10 +159,10 @@ export class Conversation {
     return ++this.#seq;
   }
 
-  /** The requests up to `last` will get no reply. */
+  /** The requests up to `last` will get no reply. While the connection lasts, its gateway repeats Pings. */
   #settleLost(last: number, stored: number, otherwise: Fate): void {
-    for (const [seq, { resolve, reject }] of this.#unanswered) {
-      if (seq > last) break;
+    for (const [seq, { name, resolve, reject }] of this.#unanswered) {
+      if (seq > last || (this.playing && name === "Ping")) continue;
       this.#unanswered.delete(seq);
       if (seq <= stored) resolve(undefined);
       else reject(new RequestError(otherwise, "The request was interrupted."));
@@ -163,9 +172,10 @@ export class Conversation {
   #onFrame({ seq, message }: Frame): void {
     this.#farewell = undefined; // The server went on, so that was no farewell.
     if (message?.$typeName === "gh.Welcome") this.#onWelcome(message);
+    if (message?.$typeName === "gh.Queued") this.#queued = true;
     if (message?.$typeName === "gh.Tick") this.view.apply(message);
     if (message?.$typeName === "gh.Error") {
-      this.verdict = this.#judge(message.code);
+      this.verdict = this.#judge(message.code, seq);
       if (this.verdict || !seq) this.#farewell = { code: message.code, reason: message.message };
       if (!this.playing) return;
     }
@@ -190,11 +200,12 @@ export class Conversation {
     this.#loginUnanswered = false;
   }
 
-  #judge(code: Code): Conversation["verdict"] {
+  #judge(code: Code, seq: number): Conversation["verdict"] {
     if (FINAL.includes(code)) return "end";
     if (this.playing) return undefined;
     this.#loginUnanswered = code === Code.TIMED_OUT;
     if (code === Code.RETRY || code === Code.TIMED_OUT) return "reconnect";
+    if (code === Code.FULL && !seq) return "reconnect"; // The gateway is, and never read the Login.
     if (code !== Code.NAME_TAKEN || !this.#mayHaveRegistered || !this.#login) return "end";
     // The name may be taken by our own attempt whose answer was lost. The password will tell.
     this.#login.create = this.#mayHaveRegistered = false;

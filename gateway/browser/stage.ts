@@ -1,0 +1,81 @@
+// What the scene shows: the terrain, an actor for each entity, and the effects of what happens to them.
+import { EventKind, type Client, type Event, type Seen, type SkillInfo } from "@gatehold/client";
+import { Actor, distance, type Point } from "./actor.js";
+import { figureOf } from "./art/creatures.js";
+import { colourOf } from "./art/icons.js";
+import { Effects } from "./effects.js";
+import type { Terrain } from "./terrain.js";
+
+export const FADE_MS = 350;
+
+export class Stage {
+  terrain?: Terrain;
+  /** Those that have just left stay until they have faded. */
+  readonly actors = new Map<bigint, Actor>();
+  readonly effects = new Effects();
+  selfUid = 0n;
+  targetUid = 0n;
+  /** What to show above an NPC. */
+  markOf: (seen: Seen) => string | undefined = () => undefined;
+
+  get self(): Actor | undefined {
+    return this.actors.get(this.selfUid);
+  }
+
+  follow(client: Client, skillOf: (key: string) => SkillInfo | undefined): void {
+    client.on("Welcome", ({ uid }) => {
+      this.selfUid = uid;
+      this.targetUid = 0n;
+      this.actors.clear();
+    });
+    client.on("appeared", (seen) => this.actors.set(seen.uid, new Actor(seen)));
+    client.on("changed", ({ uid, look }) => Object.assign(this.actors.get(uid) ?? {}, { figure: figureOf(look) }));
+    client.on("vanished", ({ uid }) => Object.assign(this.actors.get(uid) ?? {}, { goneAt: performance.now() }));
+    client.on("Tick", ({ events, chats }) => {
+      for (const event of events) this.#show(event, skillOf(event.text));
+      for (const { source, text } of chats) this.#speak(source, text);
+      this.advance(performance.now(), 0); // A hidden page gets no frames.
+    });
+  }
+
+  advance(now: number, elapsedMs: number): void {
+    for (const [uid, actor] of this.actors) {
+      if (now > actor.goneAt + FADE_MS) this.actors.delete(uid);
+      else actor.advance(now, elapsedMs);
+    }
+  }
+
+  #speak(uid: bigint, text: string): void {
+    const speaker = this.actors.get(uid);
+    if (speaker) speaker.speech = { text, until: performance.now() + 5000 };
+  }
+
+  #show(event: Event, skill: SkillInfo | undefined): void {
+    const now = performance.now();
+    const [source, target] = [this.actors.get(event.source), this.actors.get(event.target)];
+    const where = target ?? event;
+    const { kind, text, amount } = event;
+    if (kind === EventKind.SPEECH) this.#speak(event.source, text);
+    if (kind === EventKind.DEATH) this.effects.sparks(where, "#e8dcff", 34);
+    if (kind === EventKind.HEAL && amount) this.effects.text(where, `+${amount}`, "#8cf59a");
+    if (kind === EventKind.DAMAGE) {
+      this.effects.text(where, String(amount), event.target === this.selfUid ? "#ff6a5e" : "#ffe680", 16);
+      this.effects.sparks(where, text ? colourOf(text) : "#ffd0a0", 15);
+      if (target) target.hurtAt = now;
+      if (event.target === this.selfUid && source && !this.actors.has(this.targetUid)) this.targetUid = event.source;
+    }
+    if (!source) return;
+    if (kind === EventKind.CASTING) source.casting = { skill: text, from: now, until: now + amount };
+    if (kind === EventKind.CAST || kind === EventKind.INTERRUPTED) source.casting = undefined;
+    if (kind === EventKind.CAST || (kind === EventKind.DAMAGE && !text)) this.#strike(source, where, text, skill);
+  }
+
+  #strike(source: Actor, where: Point, key: string, skill: SkillInfo | undefined): void {
+    source.struckAt = performance.now();
+    source.face(where);
+    const { radius = 0, heal = 0, range = distance(source, where) } = skill ?? {};
+    if (radius || heal || where === source) this.effects.ring(where, colourOf(key), radius + 0.8);
+    else if (range > 2) this.effects.missile(source, where, colourOf(key));
+    else this.effects.slash(where, source.facing);
+  }
+}
