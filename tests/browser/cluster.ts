@@ -18,9 +18,10 @@ type Maybe<T> = T | undefined | null | false;
 
 /** Polls until `probe` gives something truthy. */
 export async function until<T>(what: string, probe: () => Maybe<T> | Promise<Maybe<T>>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(25)) {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; ) {
     const found = await probe();
     if (found) return found;
+    await sleep(25);
   }
   throw new Error(`Gave up waiting until ${what}`);
 }
