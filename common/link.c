@@ -86,7 +86,7 @@ struct span link_receive(struct link *link, const uint8_t *bytes, size_t size) {
     while (link->unacked && !is_after(link->unacked->number, head.ack)) forget_oldest(link);
     if (head.flags & LINK_GAP) link->unsent = link->unacked;
 
-    link->owes_ack |= frames.size > 0;
+    link->owes_ack |= frames.size > 0 || !(head.flags & LINK_HEARD); /* A new peer waits to hear from us. */
     if (frames.size && head.number == link->received + 1) {
         link->received++;
         link->ticks_since_gap_report = 0;

@@ -141,6 +141,16 @@ START_TEST(a_lost_last_batch_is_found_though_nothing_follows_it) {
 }
 END_TEST
 
+START_TEST(a_new_peer_is_answered_within_a_few_ticks) {
+    struct channel *channel = channel_new(1, 0);
+    link_tick(&channel->ends[0].link);
+    deliver(&channel->flying[--channel->count]);
+    for (int i = 0; i < 3; i++) pass_tick(channel);
+    ck_assert(channel->ends[0].link.heard);
+    channel_free(channel);
+}
+END_TEST
+
 START_TEST(an_idle_link_stays_up_on_about_a_message_a_second) {
     struct channel *channel = channel_new(1, 0);
     for (int i = 0; i < 100 * 20; i++) pass_tick(channel);
@@ -173,7 +183,7 @@ START_TEST(a_short_or_foreign_message_breaks_the_link_and_brings_no_frames) {
 }
 END_TEST
 
-SUITE("link", every_frame_arrives_once_and_in_order_in_any_weather,
+SUITE("link", a_new_peer_is_answered_within_a_few_ticks, every_frame_arrives_once_and_in_order_in_any_weather,
       a_lost_last_batch_is_found_though_nothing_follows_it, an_idle_link_stays_up_on_about_a_message_a_second,
       a_link_breaks_after_long_silence_and_stays_broken,
       a_short_or_foreign_message_breaks_the_link_and_brings_no_frames)
