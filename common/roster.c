@@ -103,7 +103,8 @@ static void beat(struct roster *roster) {
     static const char *const state_names[] = {"starting", "ready", "draining"};
     struct arguments arguments = starting_with_id(roster->role, roster->number);
     argument_text(&arguments, state_names[roster->state]);
-    if (roster->ticks_since_report >= REPORT_TICKS) add_figures(roster, &arguments);
+    if (roster->ticks_since_report >= REPORT_TICKS || roster->state != roster->told_state)
+        add_figures(roster, &arguments);
     bool counts = roster->ticks_since_count >= BEAT_TICKS; /* A hint must not hurry anybody's lease. */
     if (counts) roster->ticks_since_count = 0;
     roster->told_state = roster->state;
