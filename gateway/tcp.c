@@ -105,12 +105,14 @@ static void linger(struct tcp_socket *socket) {
     DL_APPEND(tcp->lingering, socket);
 }
 
-static void on_failure(struct tcp_socket *socket) {
+/* The next flush frees it. */
+static void drop(struct tcp_socket *socket) {
     socket->has_failed = true;
-    if (socket->linger_until_ms)
-        destroy(socket);
-    else if (socket->connection.session)
-        session_drop(socket->connection.session);
+    if (socket->connection.session) session_drop(socket->connection.session);
+}
+
+static void on_failure(struct tcp_socket *socket) {
+    (socket->linger_until_ms ? destroy : drop)(socket);
 }
 
 /* `size` is a count of bytes, or a negative errno. */
@@ -155,7 +157,7 @@ static void on_ready(uv_poll_t *poll, int status UNUSED, int ready UNUSED) {
 /* `sent` is a count of bytes, or a negative errno. */
 static void note_sent(struct tcp_socket *socket, ssize_t sent) {
     if (sent > 0) buffer_consume(&socket->connection.unsent, (size_t)sent);
-    if (sent < 0 && sent != -EAGAIN) on_failure(socket);
+    if (sent < 0 && sent != -EAGAIN) drop(socket);
     socket->is_listed = false;
     socket->is_blocked = socket->connection.unsent.size > 0;
     if (socket->has_failed)
