@@ -285,6 +285,7 @@ END_TEST
 START_TEST(bots_play_over_websocket_with_tls) {
     struct cluster *cluster = prepare();
     const char *certificate = start_with_tls(cluster, NULL);
+    AWAIT(cluster, redis_number(cluster, "HEXISTS gh:process:%s web_port", cluster->gateways[0].id));
     struct command bots = GATEHOLD(cluster, "bots", "--websocket", "--ca-file", certificate, "--workload", "crowd",
                                    "--map", "field", "--players", "10", "--seconds", "1", "--warmup-s", "0");
     ck_assert_msg(bots.status == 0, "%s%s", bots.out, bots.err);
