@@ -156,7 +156,7 @@ static void on_message(struct conversation *talk, const struct frame *frame, con
     bool is_refusal_of_login = false;
     talk->is_queued |= frame->id == GH__ID__ID_QUEUED;
     if (frame->id == GH__ID__ID_PONG && !talk->playing) return;
-    if (frame->id == GH__ID__ID_ERROR) {
+    if (message && frame->id == GH__ID__ID_ERROR) {
         const Gh__Error *error = (const Gh__Error *)message;
         event.code = error->code;
         event.reason = error->message;

@@ -29,3 +29,6 @@ install_data('client.h', install_dir: get_option('includedir') / 'gatehold', ins
 install_data(client_protos, '../vectors.json', install_dir: get_option('datadir') / 'gatehold/proto', install_tag: 'client')
 import('pkgconfig').generate(name: 'gatehold-client', description: 'Plays a character on a Gatehold cluster',
   libraries: ['-L${libdir}', '-lgatehold-client'], requires: 'libprotobuf-c')
+
+subdir('gatehold')
+executable('example', 'example.c', dependencies: client)

@@ -10,7 +10,8 @@ static uint32_t mix(struct queue *queue, uint64_t seed, uint32_t capacity_max) {
     for (int burst = 0; burst < 400; burst++) {
         for (uint32_t count = random_below(&random, 30); count--;) {
             uint8_t body[ITEM_BODY_MAX];
-            struct queue_item item = numbered_item(pushed, body);
+            struct queue_item item;
+            make_numbered_item(pushed, &item, body);
             bool taken =
                 capacity_max ? queue_push_growing(queue, &item, body, capacity_max) : queue_push(queue, &item, body);
             if (!taken && pushed == popped) ck_abort_msg("seed %lu: an empty queue refused an item", seed);

@@ -16,7 +16,8 @@ static void give_way(void) {
 static void *produce(void *queue) {
     for (uint32_t number = 0; number < ITEMS; number++) {
         uint8_t body[ITEM_BODY_MAX];
-        struct queue_item item = numbered_item(number, body);
+        struct queue_item item;
+        make_numbered_item(number, &item, body);
         while (!queue_push(queue, &item, body)) give_way();
     }
     return NULL;
