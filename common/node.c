@@ -53,8 +53,7 @@ static void on_member_went(void *context, const struct member *member) {
 
 static void on_report(void *context, json_t *figures) {
     struct node *node = context;
-    report_figure(figures, "ticks", node->ticks);
-    report_figure(figures, "tick_time_us", node->tick_time_us);
+    histogram_report(&node->tick_times, figures, "ticks", "tick_time_us", "tick_buckets");
     report_figure(figures, "slowest_tick_us", node->slowest_tick_us);
     node->slowest_tick_us = 0;
     node->core->report(node->core, figures);
@@ -119,8 +118,7 @@ static void on_clock(uv_timer_t *timer) {
     node->tick_due_ms = MAX(node->tick_due_ms, began_us / 1000 / TICK_MS * TICK_MS);
     node->core->tick(node->core, node->tick_due_ms);
     uint64_t took_us = node_now_us(node) - began_us;
-    node->ticks++;
-    node->tick_time_us += took_us;
+    histogram_add(&node->tick_times, took_us);
     node->slowest_tick_us = MAX(node->slowest_tick_us, took_us);
     mesh_flush(node->mesh);
     mesh_tick(node->mesh);

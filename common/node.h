@@ -1,6 +1,7 @@
 /* common/node.h: the process around a core (common/core.h): settings, the loop, signals, the 20 Hz clock, Redis, the
  * roster, the links and the mail. A server's main opens a node, builds its core, runs the node and closes both. */
 #pragma once
+#include "common/histogram.h"
 #include "common/mesh.h"
 #include "common/redis.h"
 
@@ -25,7 +26,8 @@ struct node {
     uv_signal_t signals[2];
     char host[UV_MAXHOSTNAMESIZE];
     uint64_t clock_shift_us, tick_due_ms, stop_deadline_ms;
-    uint64_t ticks, tick_time_us, slowest_tick_us;
+    struct histogram tick_times;
+    uint64_t slowest_tick_us;
     uint32_t ticks_since_stopped;
     bool ever_joined;
     int exit_status;

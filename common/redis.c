@@ -15,7 +15,7 @@ struct call {
     struct buffer command;
     store_answered *answered;
     void *context;
-    uint64_t key;
+    uint64_t key, began_ns;
     bool sent;
 };
 
@@ -129,6 +129,7 @@ static void on_answer(redisAsyncContext *connection, void *answer, void *context
         if (!redis->options.quiet) log_info("Redis is back");
         redis->outage_logged = false;
     }
+    redis->store.answer_took_us = (uv_hrtime() - call->began_ns) / 1000;
     if (call->answered && !redis->closing) call->answered(call->context, call->key, reply);
     free_call(redis, call);
 }
@@ -151,7 +152,7 @@ static void call_function(struct store *store, const char *function, struct argu
                           store_answered *answered, void *context, uint64_t key) {
     struct redis *redis = CONTAINER_OF(store, struct redis, store);
     struct call *call = NEW(struct call);
-    *call = (struct call){.answered = answered, .context = context, .key = key};
+    *call = (struct call){.answered = answered, .context = context, .key = key, .began_ns = uv_hrtime()};
     store_format_call(&call->command, redis->options.address->scope, function, arguments);
     DL_APPEND(redis->calls, call);
     store->waiting++;

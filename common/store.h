@@ -27,7 +27,8 @@ struct store {
     /* Empties `arguments`. `answered` may be NULL, and never runs before this returns. */
     void (*call)(struct store *store, const char *function, struct arguments *arguments, store_answered *answered,
                  void *context, uint64_t key);
-    size_t waiting; /* Calls without an answer yet: callers keep their own share of these bounded. */
+    size_t waiting;          /* Calls without an answer yet: callers keep their own share of these bounded. */
+    uint64_t answer_took_us; /* While `answered` runs: how long that call took, with all of its repeats. */
 };
 
 /* A missing field reads as NULL, "" or 0, and so does every field of an error. */

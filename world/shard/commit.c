@@ -183,8 +183,7 @@ static void end_all_unknown(struct commit *commit, bool tell_holdings) {
 static void on_answer(void *context, uint64_t batch, const redisReply *answer) {
     struct commit *commit = context;
     if (batch != commit->batch || !commit->flying) return;
-    commit->answered_batches++;
-    commit->waited_ms += commit->now_ms - commit->sent_ms;
+    histogram_add(&commit->waits, commit->store->answer_took_us);
     if (!answer_is(answer, "ok")) {
         end_all_unknown(commit, true);
         return;

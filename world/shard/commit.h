@@ -7,6 +7,7 @@
  *
  * A refused write puts its holdings back as Redis has them, and whatever was built on it is refused too. */
 #pragma once
+#include "common/histogram.h"
 #include "common/role.h"
 #include "common/store.h"
 
@@ -52,7 +53,8 @@ struct commit {
 
     struct write *open, *flying;
     uint64_t batch, now_ms, sent_ms;
-    uint64_t stored_writes, refused_writes, answered_batches, waited_ms;
+    uint64_t stored_writes, refused_writes;
+    struct histogram waits; /* For each batch's answer. */
 };
 
 /* `note` is the copy that commit_then() made. */
