@@ -12,6 +12,8 @@ functions_header = custom_target('functions.h', output: 'functions.h', capture: 
     'functions/social.lua',
     'functions/views.lua',
     'functions/scaling.lua',
+    'functions/admin.lua',
+    'functions/history.lua',
   ],
   command: [find_program('functions/bundle'), '@INPUT@'])
 

@@ -32,15 +32,20 @@ function lib.key(kind, id, part)
   return id and prefix .. kind .. ':' .. id or prefix .. kind
 end
 
+---@param flat string[] Names and values.
+---@return table<string, string>
+function lib.fields_of(flat)
+  local fields = {}
+  for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
+  return fields
+end
+
 --- A whole hash as a table, or nil if there is none.
 ---@param key string
 ---@return table<string, string>?
 function lib.hash(key)
   local flat = redis.call('HGETALL', key)
-  if #flat == 0 then return nil end
-  local fields = {}
-  for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
-  return fields
+  return flat[1] and lib.fields_of(flat)
 end
 
 ---@param kind string

@@ -5,6 +5,9 @@
 --     holding count, line count,
 --     for each holding: key, epoch ('' for a shared record), version, data, stored connection, stored seq
 --     for each line: dbid, what, amount, why, with, item id
+--
+-- A line names the line before it of its character, and of its item, so that a history is read without a search
+-- (history.lua). The newest is in the character's `last_line`, and in a key for the item that lasts as long as it does.
 
 local HOLDING, LINE = 6, 6
 
@@ -18,6 +21,23 @@ local function is_current(args, at, count)
     if stored.err or (stored[1] or '') ~= args[i + 1] or (stored[2] or '0') ~= args[i + 2] then return false end
   end
   return true
+end
+
+---@param args string[]
+---@param at integer The line.
+---@param last_lines table<string, string|false> By dbid; false for one that is not a character's.
+local function add_line(args, at, last_lines)
+  local dbid, item = args[at], args[at + 5]
+  if last_lines[dbid] == nil then
+    local stored = redis.pcall('HMGET', lib.key('character', dbid), 'format', 'last_line')
+    last_lines[dbid] = stored[1] and (stored[2] or '') or false
+  end
+  local item_key = item ~= '' and lib.key('item', item)
+  local id = redis.call('XADD', lib.key('ledger'), '*', 'dbid', dbid, 'what', args[at + 1], 'amount', args[at + 2],
+    'why', args[at + 3], 'with', args[at + 4], 'item', item, 'previous', last_lines[dbid] or '',
+    'item_previous', item_key and redis.call('GET', item_key) or '')
+  last_lines[dbid] = last_lines[dbid] and id
+  if item_key then redis.call('SET', item_key, id, 'PX', args[3]) end
 end
 
 ---@param args string[]
@@ -35,10 +55,10 @@ local function store(args, at, holdings, lines)
         'stored_seq', args[i + 5])
     end
   end
-  local ledger = lib.key('ledger')
-  for i = first_line, first_line + (lines - 1) * LINE, LINE do
-    redis.call('XADD', ledger, '*', 'dbid', args[i], 'what', args[i + 1], 'amount', args[i + 2], 'why', args[i + 3],
-      'with', args[i + 4], 'item', args[i + 5])
+  local last_lines = {}
+  for i = first_line, first_line + (lines - 1) * LINE, LINE do add_line(args, i, last_lines) end
+  for dbid, id in pairs(last_lines) do
+    if id then redis.call('HSET', lib.key('character', dbid), 'last_line', id) end
   end
 end
 

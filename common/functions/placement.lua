@@ -215,7 +215,7 @@ define('place_again', function(args)
     return lib.refuse('REPLACED', 'This character has logged in somewhere else.')
   end
   local session = character.session == id and lib.hash(lib.key('session', id))
-  if not session then return lib.refuse('RETRY', 'The session has ended. Log in again.') end
+  if not session then return lib.eviction(dbid, id) or lib.refuse('RETRY', 'The session has ended. Log in again.') end
   local answer = answer_with_route(dbid, character, session)
   if answer == WAIT then redis.call('ZADD', lib.key('unsettled'), 'XX', lib.now_ms(), id) end
   return answer

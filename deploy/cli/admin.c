@@ -61,6 +61,7 @@ bool admin_done(redisReply *reply) {
 
 static redisReply *checked(struct admin *admin, redisReply *reply, struct problem *problem) {
     if (reply && reply->type != REDIS_REPLY_ERROR) return reply;
+    admin->redis_failed = true;
     if (reply)
         fail(problem, "Redis at %s refuses: %s", admin->address.shown, reply->str);
     else
@@ -109,6 +110,20 @@ redisReply *admin_call(struct admin *admin, const char *function, struct argumen
     fail(problem, "%s", answer_text(reply, "message"));
     freeReplyObject(reply);
     return NULL;
+}
+
+void admin_record(struct admin *admin, const char *action, uint64_t dbid, const char *details) {
+    struct arguments arguments = {0};
+    struct problem unused; /* It has been done, and must not be reported as failed. */
+    argument_text(&arguments, admin->by);
+    argument_text(&arguments, action);
+    argument_text(&arguments, "details");
+    argument_text(&arguments, details);
+    if (dbid) {
+        argument_text(&arguments, "dbid");
+        argument_number(&arguments, dbid);
+    }
+    admin_done(admin_call(admin, "record_action", &arguments, &unused));
 }
 
 static bool holds_a_name(const char *field) {

@@ -8,6 +8,8 @@ struct admin {
     const struct settings *settings;
     struct redis_address address;
     redisContext *redis;
+    const char *by;    /* Who is acting, for the events. Set it once the connection is open. */
+    bool redis_failed; /* The problem is with Redis, not with what was asked. */
 };
 
 /* Close it whether or not this succeeds. */
@@ -25,6 +27,9 @@ bool admin_done(redisReply *reply);
 
 /* Calls one of common/functions/, and empties `arguments`. A refusal is a problem, with its message. */
 redisReply *admin_call(struct admin *admin, const char *function, struct arguments *arguments, struct problem *problem);
+
+/* Adds what has been done to the events, if Redis still answers. `dbid` may be 0. */
+void admin_record(struct admin *admin, const char *action, uint64_t dbid, const char *details);
 
 /* A flat list of names and values as an object. Whole numbers become numbers, except in fields that hold names. */
 json_t *admin_row(const redisReply *row);

@@ -1,5 +1,6 @@
 #include "deploy/cli/command.h"
 
+#include "common/mail.h"
 #include "common/text.h"
 
 const struct command *command_find(const char *name, struct problem *problem) {
@@ -66,6 +67,13 @@ json_t *command_arguments(const struct command *command, json_t *given, struct p
     if (good) return arguments;
     json_decref(arguments);
     return NULL;
+}
+
+json_t *command_carry_out(const struct command *command, const json_t *arguments, struct admin *admin,
+                          struct problem *problem) {
+    json_t *result = command->run(arguments, admin, problem);
+    if (result && command->recorded) admin_record(admin, command->name, 0, letter_text(result, "message"));
+    return result;
 }
 
 json_t *with_message(json_t *result, const char *format, ...) {

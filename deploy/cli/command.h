@@ -26,6 +26,11 @@ struct command {
     command_run *run;
     command_print *print; /* NULL prints the result's "message". */
     bool local;           /* It works on this machine's files, and gets an admin that is not connected. */
+    bool recorded;        /* Its success is added to the events, as an admin's action. */
+
+    /* On a command line, asks the person for what is not given there, and adds it to the arguments. An OPTION_SECRET
+     * is never a flag. May be NULL. */
+    bool (*prompt)(json_t *arguments, struct admin *admin, struct problem *problem);
 
     /* Instead of all but the name and summary: a program of its own. argv[0] is the command's name. */
     int (*main)(int argc, char **argv);
@@ -39,6 +44,10 @@ const struct command *command_find(const char *name, struct problem *problem);
 
 /* Checks an object of texts, numbers and booleans against the parameters, and returns arguments for `run`. */
 json_t *command_arguments(const struct command *command, json_t *given, struct problem *problem);
+
+/* Runs it, and records it if it is to be. */
+json_t *command_carry_out(const struct command *command, const json_t *arguments, struct admin *admin,
+                          struct problem *problem);
 
 /* Adds a "message" for people to a result, and returns it. */
 json_t *with_message(json_t *result, const char *format, ...) PRINTF_LIKE(2);

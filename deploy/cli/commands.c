@@ -1,8 +1,13 @@
 /* deploy/cli/commands.c: every command of `gatehold`, in the order of its help. */
+#include "deploy/admin/accounts.h"
+#include "deploy/admin/history.h"
+#include "deploy/admin/moderation.h"
+#include "deploy/admin/top.h"
 #include "deploy/bots/bots.h"
 #include "deploy/cli/backup.h"
 #include "deploy/cli/game.h"
 #include "deploy/cli/keygen.h"
+#include "deploy/cli/print.h"
 #include "deploy/cli/scaling.h"
 #include "deploy/cli/views.h"
 #include "deploy/supervisor/up.h"
@@ -14,13 +19,20 @@
     { name, OPTION_SWITCH, .help = (about) }
 #define NUMBER(name, from, to, about) \
     { name, OPTION_NUMBER, .help = (about), .least = (from), .most = (to) }
+#define NAME TEXT("name", "A character's name, or dbid:N")
+#define DURATION TEXT("for", "How long, as in 90s, 30m, 12h or 7d; by default for ever")
+#define PAGING                                                                                            \
+    TEXT("after", "Start after this cursor, or at the oldest with 0; by default the newest are shown"),   \
+        TEXT("before", "End before this cursor"), {                                                       \
+        "limit", OPTION_NUMBER, .fallback = "100", .help = "How many at most", .least = 1, .most = 100000 \
+    }
 
 /* clang-format off */
 const struct command commands[] = {
     {"up", "Run a whole cluster on this machine", .main = up_main},
     {"new", "Make a new game folder", .main = new_main},
     {"check", "Check a game folder or one map", .main = check_main},
-    {"reload", "Load the game's files again on every shard", .run = reload_run,
+    {"reload", "Load the game's files again on every shard", .run = reload_run, .recorded = true,
      .details = "A shard that finds a mistake in them keeps the game that it has, and the command fails."},
 
     {"status", "List the cluster's processes", .run = status_run, .print = status_print},
@@ -37,17 +49,50 @@ const struct command commands[] = {
          TEXT("address", "Only from this address")}},
     {"worlds", "List the open worlds", .run = worlds_run, .print = worlds_print},
 
-    {"scale", "Run this many world shards under `up`", .run = scale_run,
+    {"scale", "Run this many world shards under `up`", .run = scale_run, .recorded = true,
      .details = "The emptiest shards are drained first. New ones take new worlds; `rebalance` moves open ones.",
      .words = 1, .required = 1, .parameters = {NUMBER("n", 1, 256, "How many shards")}},
-    {"drain", "Move a server's players elsewhere, and stop it", .run = drain_run,
+    {"drain", "Move a server's players elsewhere, and stop it", .run = drain_run, .recorded = true,
      .details = "Returns when the process has gone. `up` does not replace it.",
      .words = 1, .required = 1, .parameters = {TEXT("id", "As `gatehold status` shows it, such as world-2")}},
-    {"restart", "Replace the servers under `up` one by one, with nobody logged out", .run = restart_run,
+    {"restart", "Replace the servers under `up` one by one, with nobody logged out", .run = restart_run, .recorded = true,
      .details = "Each new process runs the program that is now on disk. If one cannot start, the old ones stay.",
      .print = restart_print, .words = 1, .parameters = {TEXT("role", "Only gateway, login or world")}},
-    {"rebalance", "Move worlds from busy shards to idle ones", .run = rebalance_run, .print = rebalance_print,
+    {"rebalance", "Move worlds from busy shards to idle ones", .run = rebalance_run, .recorded = true, .print = rebalance_print,
      .parameters = {SWITCH("dry_run", "Only show what would move")}},
+
+    {"top", "Watch the processes' load, live", .main = top_main},
+    {"events", "List logins, moves between shards and admins' actions", .run = events_run, .print = events_print,
+     .words = 1, .parameters = {NAME, TEXT("event", "Only this kind, such as login, move or admin"), PAGING}},
+    {"history", "Follow a character or an item through the ledger, or export it", .run = history_run,
+     .print = history_print, .words = 1, .parameters = {
+         NAME,
+         TEXT("item", "Only the unique item with this id"),
+         TEXT("what", "Only this kind of thing, such as gold or sword"),
+         PAGING}},
+
+    {"kick", "End a player's session", .run = kick_run, .words = 1, .required = 1,
+     .parameters = {NAME, TEXT("reason", "What the player is told")}},
+    {"ban", "Keep an account out, and end its session and its tokens", .run = ban_run, .words = 1, .required = 1,
+     .parameters = {NAME, DURATION, TEXT("reason", "What the player is told")}},
+    {"unban", "Let a banned account in again", .run = unban_run, .words = 1, .required = 1, .parameters = {NAME}},
+    {"mute", "Stop an account from chatting", .run = mute_run, .words = 1, .required = 1,
+     .parameters = {NAME, DURATION}},
+    {"unmute", "Let a muted account chat again", .run = unmute_run, .words = 1, .required = 1, .parameters = {NAME}},
+    {"announce", "Tell every player something", .run = announce_run, .recorded = true, .words = 1, .required = 1,
+     .parameters = {TEXT("text", "What to say, in quotes")}},
+    {"maintenance", "Admit only staff, or everybody again", .run = maintenance_run, .words = 1,
+     .details = "Whoever is playing stays.",
+     .parameters = {TEXT("state", "Either on or off; leave it out to ask"), TEXT("message", "What others are told")}},
+    {"staff", "Let an account in during maintenance", .run = staff_run, .words = 2, .required = 1,
+     .parameters = {NAME, TEXT("state", "Either on or off; leave it out to ask")}},
+    {"password", "Give an account a new password", .run = password_run, .prompt = password_prompt,
+     .details = "It is asked for, or read from standard input. The account's session and tokens end.",
+     .words = 1, .required = 1, .parameters = {NAME, {"password", OPTION_SECRET}}},
+    {"export", "Print all that is stored about an account, as JSON", .run = export_run, .print = print_json,
+     .words = 1, .required = 1, .parameters = {NAME}},
+    {"delete", "Delete an account and its characters for good", .run = delete_run, .prompt = delete_prompt,
+     .words = 1, .required = 1, .parameters = {NAME, SWITCH("yes", "Do not ask first")}},
 
     {"backup", "Write everything that is stored to one file", .run = backup_run, .local = true,
      .details = "The file shows one instant, and the cluster may be running.",

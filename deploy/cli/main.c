@@ -4,8 +4,10 @@
 #include "deploy/cli/print.h"
 
 #include <ctype.h>
+#include <pwd.h>
 #include <signal.h>
 #include <sodium.h>
+#include <unistd.h>
 
 static void print_overview(FILE *out) {
     fputs("Usage: gatehold COMMAND [options]\n\nRuns and manages a Gatehold cluster. Begin with `gatehold up`.\n\n"
@@ -78,11 +80,14 @@ static json_t *arguments_of(const struct command *command, const struct command_
     return arguments;
 }
 
-static int carry_out(const struct command *command, const struct settings *settings, const json_t *arguments,
-                     bool as_json, struct problem *problem) {
+static int carry_out(const struct command *command, const struct settings *settings, json_t *arguments, bool as_json,
+                     struct problem *problem) {
     struct admin admin = {.settings = settings};
     bool open = command->local || admin_open(&admin, settings, problem);
-    json_t *result = open ? command->run(arguments, &admin, problem) : NULL;
+    const struct passwd *user = getpwuid(getuid());
+    admin.by = user ? user->pw_name : "command line";
+    bool may_run = open && (!command->prompt || command->prompt(arguments, &admin, problem));
+    json_t *result = may_run ? command_carry_out(command, arguments, &admin, problem) : NULL;
     admin_close(&admin);
     if (!result) return EXIT_FAILURE;
     signal(SIGPIPE, SIG_DFL); /* As in `gatehold sessions | head`. */
@@ -98,7 +103,8 @@ static int carry_out(const struct command *command, const struct settings *setti
 
 static int run(const struct command *command, int argc, char **argv) {
     struct flags flags = {0};
-    for (const struct option_row *row = command->parameters + command->words; row->name; row++) add_flag(&flags, *row);
+    for (const struct option_row *row = command->parameters + command->words; row->name; row++)
+        if (row->kind != OPTION_SECRET) add_flag(&flags, *row);
     add_flag(&flags, (struct option_row){"json", OPTION_SWITCH, .help = "Print JSON, for programs"});
     struct command_line line = {FOR_COMMANDS, flags.rows, flags.count, flags.values};
     struct settings settings;

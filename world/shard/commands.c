@@ -3,6 +3,7 @@
 #include "common/mail.h"
 #include "world/shard/game.h"
 #include "world/shard/handover.h"
+#include "world/shard/survey.h"
 
 static json_t *refusal(const char *cause) {
     return json_pack("{ss}", "error", cause);
@@ -20,7 +21,8 @@ static json_t *inspect(struct shard *shard, json_t *letter) {
 
 static json_t *kick(struct shard *shard, json_t *letter) {
     struct player *player = shard_player_by_dbid(shard, letter_number(letter, "dbid"));
-    if (!player || player->world->state == WORLD_LEAVING) return refusal("that character is not on this shard");
+    if (!player || player->world->state == WORLD_LEAVING || player->session != letter_number(letter, "session"))
+        return refusal("that character is not on this shard");
     const char *reason = letter_text(letter, "reason");
     bool banned = json_is_true(json_object_get(letter, "banned"));
     player_dismiss(player, banned ? GH__CODE__CODE_BANNED : GH__CODE__CODE_KICKED,
@@ -35,6 +37,12 @@ static json_t *move_world(struct shard *shard, json_t *letter) {
     return NULL;
 }
 
+static json_t *survey(struct shard *shard, json_t *letter) {
+    const struct world *world = shard_world(shard, (uint32_t)letter_number(letter, "world"));
+    if (!world || !world->map) return refusal("that world is not open on this shard");
+    return survey_world(world, json_is_true(json_object_get(letter, "walls")));
+}
+
 static const struct {
     const char *name;
     json_t *(*run)(struct shard *shard, json_t *letter); /* NULL if it answers later. */
@@ -42,6 +50,7 @@ static const struct {
     {"inspect", inspect},
     {"kick", kick},
     {"move_world", move_world},
+    {"survey", survey},
 };
 
 bool commands_run(struct shard *shard, const char *command, json_t *letter) {
