@@ -48,6 +48,7 @@ servers = [
 # Each page is built into a folder of its name beside the programs, and installed under share/gatehold.
 pages = {
   'browser': 'gateway/browser',
+  'console': 'deploy/admin/console',
 }
 if get_option('pages')
   subdir('proto/ts')

@@ -14,6 +14,7 @@ enum settings_user {
     FOR_WORLD = 4,
     FOR_UP = 8,
     FOR_COMMANDS = 16,
+    FOR_ADMIN = 32,
     FOR_SERVERS = FOR_GATEWAY | FOR_LOGIN | FOR_WORLD,
     FOR_ALL = FOR_SERVERS | FOR_UP | FOR_COMMANDS,
 };

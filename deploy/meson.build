@@ -1,7 +1,14 @@
+cli_dependencies = [common, client, libm, dependency('libwebsockets')]
 cli_library = static_library('cli',
   'admin/accounts.c',
   'admin/history.c',
+  'admin/map.c',
   'admin/moderation.c',
+  'admin/port/api.c',
+  'admin/port/door.c',
+  'admin/port/http.c',
+  'admin/port/metrics.c',
+  'admin/port/serve.c',
   'admin/subject.c',
   'admin/top.c',
   'bots/bots.c',
@@ -27,5 +34,7 @@ cli_library = static_library('cli',
   'supervisor/spawn.c',
   'supervisor/supervisor.c',
   'supervisor/up.c',
-  dependencies: [common, client, libm])
-cli = declare_dependency(link_with: cli_library, dependencies: [common, client, libm])
+  dependencies: cli_dependencies)
+cli = declare_dependency(link_with: cli_library, dependencies: cli_dependencies)
+
+install_subdir('admin/monitoring', install_dir: get_option('datadir') / 'gatehold')

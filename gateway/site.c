@@ -6,22 +6,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uv.h>
 
 enum { FIELD_MAX = 512, POLICY_MAX = 1024, HEAD_MAX = 2048 };
-
-static char *default_folder(void) {
-    char program[PATH_MAX] = "";
-    uv_exepath(program, &(size_t){sizeof program});
-    char *built = text_format("%s/browser", dirname(program));
-    if (access(built, F_OK) == 0) return built;
-    free(built);
-    return install_find("browser", "build/browser");
-}
 
 static bool origins_are_valid(const char *list, struct problem *problem) {
     for (size_t size; *(list += strspn(list, ", \t")); list += size) {
@@ -36,7 +25,7 @@ static bool origins_are_valid(const char *list, struct problem *problem) {
 }
 
 bool site_open(struct site *site, const struct settings *settings, struct problem *problem) {
-    char *folder = *settings->web_folder ? must(strdup(settings->web_folder)) : default_folder();
+    char *folder = *settings->web_folder ? must(strdup(settings->web_folder)) : install_find_page("browser");
     *site = (struct site){settings, realpath(folder, NULL)};
     bool found = site->folder || !*settings->web_folder ||
                  fail(problem, "web-folder: cannot open %s: %s", folder, strerror(errno));

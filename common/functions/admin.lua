@@ -94,6 +94,9 @@ define_for_account('unmute', function(by, dbid, account)
 end)
 
 define_for_account('set_password', function(by, dbid, account, hash)
+  if redis.call('HEXISTS', account, 'subject') == 1 then
+    return lib.refuse('NOT_ALLOWED', 'that account logs in through the identity provider. Reset its password there')
+  end
   redis.call('HSET', account, 'password', hash)
   redis.call('HDEL', account, 'guest')
   redis.call('HINCRBY', account, 'generation', 1)
@@ -137,14 +140,15 @@ local function characters_of(account)
   return dbids
 end
 
--- One page of all keys: deletes the account's tokens, and whatever is named after one of its characters.
+-- One page of all keys: deletes the account's tokens, and whatever is named after it or one of its characters.
 define_for_account('forget_keys', function(_, _, account, cursor)
   local dbids, prefix = characters_of(account), lib.key('')
   local next_cursor, keys = unpack(redis.call('SCAN', cursor, 'COUNT', SWEPT_AT_ONCE))
   for _, key in ipairs(keys) do
     local name = key:sub(1, #prefix) == prefix and key:sub(#prefix + 1) or ''
     local owner = name:match('^character:(%d+):') or name:match('^token:%x+$') and redis.call('GET', key):match('^%d+')
-    if dbids[owner] then redis.call('UNLINK', key) end
+    local guessed = name:match('^allowance:guesses%-at:([^/]+)')
+    if dbids[owner] or guessed and lib.key('account', guessed) == account then redis.call('UNLINK', key) end
   end
   return { 'result', 'ok', 'cursor', next_cursor }
 end)
@@ -170,7 +174,10 @@ define_for_account('delete_account', function(by, dbid, account, ...)
   for _, name in ipairs({ account:sub(#lib.key('account', '') + 1), ... }) do
     if dbids[redis.call('HGET', names, name)] then redis.call('HDEL', names, name) end
   end
-  for each in pairs(dbids) do redis.call('DEL', lib.key('character', each)) end
+  for each in pairs(dbids) do
+    lib.forget_character(each)
+    redis.call('DEL', lib.key('character', each))
+  end
   redis.call('DEL', account)
   lib.admin_event(by, 'delete', 'dbid', dbid)
 end)

@@ -30,12 +30,13 @@ end
 local function passes(row, filter)
   for i, name in ipairs(SESSION_COLUMNS) do
     local value, wanted = row[i] or '', filter[name]
-    if wanted and wanted ~= value and not (name == 'account' and value:find(wanted, 1, true)) then return false end
+    local is_part = wanted and name == 'account' and (value .. ' ' .. tostring(row[2]):lower()):find(wanted, 1, true)
+    if wanted and wanted ~= value and not is_part then return false end
   end
   return true
 end
 
--- cursor, a JSON object of the values that fields must have; of "account", a part is enough.
+-- cursor, a JSON object of the values that fields must have; of "account", a part of it or of the name.
 define('list_sessions', function(args)
   local filter, rows = cjson.decode(args[2]), {}
   local takes_all = next(filter) == nil

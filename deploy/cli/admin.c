@@ -189,7 +189,7 @@ static json_t *sorted_without_repeats(struct listed *rows, size_t count) {
 
 json_t *admin_list(struct admin *admin, const char *function, const json_t *filter, struct problem *problem) {
     struct buffer rows = {0};
-    uint64_t cursor = 0;
+    uint64_t cursor = 0, limit = letter_number(filter, "limit") ? letter_number(filter, "limit") : SIZE_MAX;
     bool answered;
     do {
         struct arguments arguments = {0};
@@ -197,13 +197,13 @@ json_t *admin_list(struct admin *admin, const char *function, const json_t *filt
         if (filter) argument_json(&arguments, filter);
         redisReply *answer = admin_call(admin, function, &arguments, problem);
         json_t *row;
-        for (size_t i = 0; (row = admin_page_row(answer, i)); i++) {
+        for (size_t i = 0; rows.size / sizeof(struct listed) < limit && (row = admin_page_row(answer, i)); i++) {
             struct listed listed = {letter_number(row, "id"), letter_text(row, "id"), row};
             buffer_append(&rows, &listed, sizeof listed);
         }
         cursor = answer_number(answer, "cursor");
         answered = admin_done(answer);
-    } while (cursor);
+    } while (cursor && rows.size / sizeof(struct listed) < limit);
     json_t *list = sorted_without_repeats((struct listed *)rows.data, rows.size / sizeof(struct listed));
     buffer_free(&rows);
     if (answered) return list;

@@ -37,7 +37,7 @@ json_t *admin_row(const redisReply *row);
 /* The same for a row of a listing's answer. NULL past the last, or without an answer. */
 json_t *admin_page_row(const redisReply *answer, size_t index);
 
-/* Every page of a listing (common/functions/views.lua), in order of id. `filter` may be NULL. */
+/* Every page of a listing (common/functions/views.lua), in order of id. `filter` may be NULL, or have a "limit". */
 json_t *admin_list(struct admin *admin, const char *function, const json_t *filter, struct problem *problem);
 
 /* Letters (common/mail.h) on their way, whose answers are still to be collected. */

@@ -1,7 +1,9 @@
 /* deploy/cli/commands.c: every command of `gatehold`, in the order of its help. */
 #include "deploy/admin/accounts.h"
 #include "deploy/admin/history.h"
+#include "deploy/admin/map.h"
 #include "deploy/admin/moderation.h"
+#include "deploy/admin/port/serve.h"
 #include "deploy/admin/top.h"
 #include "deploy/bots/bots.h"
 #include "deploy/cli/backup.h"
@@ -39,14 +41,15 @@ const struct command commands[] = {
     {"sessions", "List who is online, or show one session in full", .run = sessions_run, .print = sessions_print,
      .words = 1, .parameters = {
          TEXT("who", "A character's name or a session's id"),
-         TEXT("account", "Only accounts whose name contains this"),
+         TEXT("account", "Only those whose account or name contains this"),
          TEXT("map", "Only on this map"),
          NUMBER("table", 0, UINT32_MAX, "Only at this table"),
          NUMBER("world", 1, UINT32_MAX, "Only in this world"),
          TEXT("shard", "Only on this shard, such as world-2"),
          TEXT("gateway", "Only through this gateway, such as gateway-1"),
          TEXT("state", "Only placing, playing, away, released or lost"),
-         TEXT("address", "Only from this address")}},
+         TEXT("address", "Only from this address"),
+         NUMBER("limit", 1, UINT32_MAX, "Stop after finding this many")}},
     {"worlds", "List the open worlds", .run = worlds_run, .print = worlds_print},
 
     {"scale", "Run this many world shards under `up`", .run = scale_run, .recorded = true,
@@ -61,6 +64,11 @@ const struct command commands[] = {
     {"rebalance", "Move worlds from busy shards to idle ones", .run = rebalance_run, .recorded = true, .print = rebalance_print,
      .parameters = {SWITCH("dry_run", "Only show what would move")}},
 
+    {"map", "Draw a world, and who is where in it", .run = map_run, .print = map_print, .words = 1, .required = 1,
+     .parameters = {
+         NUMBER("world", 1, UINT32_MAX, "As `gatehold worlds` shows it"),
+         SWITCH("without_walls", "Leave the walls out of the JSON")}},
+    {"admin", "Serve the console, the HTTP API and the metrics", .main = admin_main},
     {"top", "Watch the processes' load, live", .main = top_main},
     {"events", "List logins, moves between shards and admins' actions", .run = events_run, .print = events_print,
      .words = 1, .parameters = {NAME, TEXT("event", "Only this kind, such as login, move or admin"), PAGING}},

@@ -90,7 +90,7 @@ static json_t *session_filter(const json_t *arguments) {
     json_t *filter = json_deep_copy(arguments), *value;
     const char *name;
     json_object_foreach (filter, name, value) {
-        if (json_is_integer(value))
+        if (json_is_integer(value) && strcmp(name, "limit") != 0)
             json_object_set_new(filter, name, json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value)));
     }
     if (*letter_text(filter, "account")) {

@@ -3,7 +3,9 @@
 #include "common/log.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* As a shell needs it. */
 static void print_quoted(const char *text) {
@@ -13,7 +15,14 @@ static void print_quoted(const char *text) {
     if (!plain) putchar('\'');
 }
 
-void announce_ready(const struct settings *settings) {
+/* Under systemd the output is a log, which is no place for a token. */
+static bool prints_to_journal(void) {
+    struct stat out;
+    const char *journal = getenv("JOURNAL_STREAM"), *inode = journal ? strchr(journal, ':') : NULL;
+    return inode && fstat(STDOUT_FILENO, &out) == 0 && out.st_ino == strtoull(inode + 1, NULL, 10);
+}
+
+void announce_ready(const struct settings *settings, const struct door *door) {
     bool everywhere = strcmp(settings->listen, "0.0.0.0") == 0 || strcmp(settings->listen, "::") == 0;
     const char *address = everywhere ? "localhost" : settings->listen;
     char *host = text_format(strchr(address, ':') ? "[%s]" : "%s", address);
@@ -21,6 +30,9 @@ void announce_ready(const struct settings *settings) {
     if (settings->web_port)
         printf("  Play in a browser   %s://%s:%u/\n", *settings->tls_certificate ? "https" : "http", host,
                settings->web_port);
+    char *console = door->socket >= 0 ? door_link(door, settings, !prints_to_journal()) : NULL;
+    if (console) printf("  Admin console       %s\n", console);
+    free(console);
     printf("  Connect a client    %s:%u\n  Look inside         ", host, settings->port);
     print_quoted(program_invocation_name);
     fputs(" status --dir ", stdout);

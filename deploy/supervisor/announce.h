@@ -1,9 +1,9 @@
 /* deploy/supervisor/announce.h: what `up` tells the person who started it. Scripts wait for the word "ready". */
 #pragma once
-#include "common/settings.h"
+#include "deploy/admin/port/door.h"
 #include "proto/buffer.h"
 
-void announce_ready(const struct settings *settings);
+void announce_ready(const struct settings *settings, const struct door *door);
 
 /* Passes a child's lines on to the log, and empties `lines`. Before the cluster is ready, "already" is left out. */
 void announce_lines(struct buffer *lines, bool is_ready);

@@ -9,7 +9,7 @@
 enum { LOG_BYTES_MAX = 64 << 20, SAID_MAX = 16 << 10, READ_BYTES = 64 << 10, STAMP_SIZE = 24 };
 
 const char *kind_name(int kind) {
-    return kind == KIND_REDIS ? "redis" : role_name((enum role)kind);
+    return kind == KIND_REDIS ? "redis" : kind == KIND_ADMIN ? "admin" : role_name((enum role)kind);
 }
 
 static bool reopen(struct logbook *logbook) {
@@ -93,12 +93,18 @@ static void free_handle(uv_handle_t *handle) {
     free(handle);
 }
 
-bool child_start(struct child *child, uv_loop_t *loop, const char *folder, int lock, struct problem *problem) {
+bool child_start(struct child *child, uv_loop_t *loop, const char *folder, int kept, struct problem *problem) {
     int ends[2];
     pid_t pid;
     if (pipe2(ends, O_CLOEXEC) != 0) return fail(problem, "cannot make a pipe: %s", strerror(errno));
     if (child->kind == KIND_REDIS) {
-        pid = spawn_redis(folder, true, ends[1], lock, problem);
+        pid = spawn_redis(folder, true, ends[1], kept, problem);
+    } else if (child->kind == KIND_ADMIN) {
+        char *program = program_path("gatehold"), *flag = text_format("--socket=%d", kept);
+        pid =
+            spawn(&(struct spawn){(char *[]){program, "admin", flag, NULL}, .output = ends[1], .kept = kept}, problem);
+        free(program);
+        free(flag);
     } else {
         char *program = server_path((enum role)child->kind);
         pid = spawn(&(struct spawn){.argv = (char *[]){program, NULL}, .output = ends[1]}, problem);

@@ -10,8 +10,8 @@
 #include <jansson.h>
 #include <uv.h>
 
-/* The servers' roles, and one more. */
-enum { KIND_REDIS = ROLE_COUNT, KIND_COUNT };
+/* The servers' roles, and two more. */
+enum { KIND_REDIS = ROLE_COUNT, KIND_ADMIN, KIND_COUNT };
 
 struct logbook {
     char *path;
@@ -43,8 +43,8 @@ const char *kind_name(int kind);
 bool logbook_open(struct logbook *logbook, const char *folder, int kind, struct problem *problem);
 void logbook_close(struct logbook *logbook);
 
-/* `lock` is the claim on `folder`, which a Redis holds too. */
-bool child_start(struct child *child, uv_loop_t *loop, const char *folder, int lock, struct problem *problem);
+/* `kept` is what the child inherits: for a Redis the claim on `folder`, and for the admin process its socket. */
+bool child_start(struct child *child, uv_loop_t *loop, const char *folder, int kept, struct problem *problem);
 
 /* If it has ended: reads the last of its output, gives its wait status and sets `pid` to 0. */
 bool child_reap(struct child *child, int *status);

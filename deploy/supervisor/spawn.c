@@ -64,9 +64,15 @@ pid_t spawn_redis(const char *folder, bool durable, int output, int kept, struct
     return spawn(&(struct spawn){argv, folder, output, kept}, problem);
 }
 
-char *server_path(enum role role) {
+char *program_path(const char *name) {
     char self[PATH_MAX] = "";
     /* If this program has been replaced on disk, only the name's end says so. */
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) return text_format("gatehold-%s", role_name(role));
-    return text_format("%s/gatehold-%s", dirname(self), role_name(role));
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) return must(strdup(name));
+    return text_format("%s/%s", dirname(self), name);
+}
+
+char *server_path(enum role role) {
+    char name[32];
+    snprintf(name, sizeof name, "gatehold-%s", role_name(role));
+    return program_path(name);
 }

@@ -19,5 +19,6 @@ pid_t spawn(const struct spawn *plan, struct problem *problem);
  * answers; any other loads FOLDER/dump.rdb and stores nothing unasked. */
 pid_t spawn_redis(const char *folder, bool durable, int output, int kept, struct problem *problem);
 
-/* The path of a server, which lies beside this program. The caller frees it. */
+/* The path of one of our programs, which lie side by side. The caller frees it. */
+char *program_path(const char *name);
 char *server_path(enum role role);

@@ -26,6 +26,7 @@ static const int watched_signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
 
 struct supervisor {
     const struct settings *settings;
+    const struct door *door;
     int lock;
     char host[UV_MAXHOSTNAMESIZE];
     uv_loop_t *loop;
@@ -94,7 +95,8 @@ static void tell_failure(struct supervisor *up, struct child *child, const char 
 
 /* Decides what follows from a child's end, or from its failure to begin. */
 static void on_ended(struct supervisor *up, struct child *child, bool cleanly, const char *how) {
-    bool was_asked_for = child->letter && !child->retiring, never_served = !child->ready && child->kind != KIND_REDIS;
+    bool was_asked_for = child->letter && !child->retiring,
+         never_served = child->kind == KIND_ADMIN || (!child->ready && child->kind != KIND_REDIS);
     bool is_needed = up->phase < STOPPING || (child->kind == KIND_REDIS && up->phase < ENDING && up->was_ready);
     if (child->letter && child->retiring && cleanly) answer_for(up, child, json_pack("{sb}", "retired", true));
     if (child->letter) tell_failure(up, child, how);
@@ -124,11 +126,12 @@ static void on_ended(struct supervisor *up, struct child *child, bool cleanly, c
 
 static void start(struct supervisor *up, struct child *child) {
     struct problem problem;
-    child->ready = false;
+    bool is_admin = child->kind == KIND_ADMIN;
+    child->ready = is_admin; /* Its socket listens already. */
     child->kill_at_ms = 0;
     child->started_ms = uv_now(up->loop);
     snprintf(child->id.text, sizeof child->id.text, "%s", kind_name(child->kind));
-    if (child_start(child, up->loop, up->settings->dir, up->lock, &problem)) return;
+    if (child_start(child, up->loop, up->settings->dir, is_admin ? up->door->socket : up->lock, &problem)) return;
     buffer_printf(&child->said, "%s\n", problem.text);
     on_ended(up, child, false, "did not run");
 }
@@ -213,7 +216,7 @@ static void on_listed(void *context, uint64_t key UNUSED, const redisReply *repl
     if (up->phase != STARTING || child || !*answer_text(reply, "entry") || !redis_is_connected(up->mailbox)) return;
     up->phase = RUNNING;
     up->was_ready = true;
-    announce_ready(up->settings);
+    announce_ready(up->settings, up->door);
 }
 
 static void on_connected(void *context) {
@@ -250,7 +253,7 @@ static bool stop_kind(struct supervisor *up, int kind) {
 
 static void go_on_stopping(struct supervisor *up) {
     if (up->phase == STOPPING && !stop_kind(up, ROLE_GATEWAY) && !stop_kind(up, ROLE_WORLD) &&
-        !stop_kind(up, ROLE_LOGIN)) {
+        !stop_kind(up, ROLE_LOGIN) && !stop_kind(up, KIND_ADMIN)) {
         up->phase = redis_is_connected(up->redis) || up->was_ready ? SWEEPING : ENDING;
         up->sweep_deadline_ms = uv_now(up->loop) + SWEEP_PATIENCE_MS;
         call(up, "list_processes", NULL, on_leftovers_listed, SWEEPING);
@@ -287,7 +290,7 @@ static void on_signal(uv_signal_t *handle, int number) {
         int status;
         pid_t pid = child->pid;
         if (!child_reap(child, &status)) continue;
-        if (child->kind != KIND_REDIS && status != 0)
+        if (child->kind < ROLE_COUNT && status != 0)
             call(up, "list_processes", NULL, on_listed_after_death, (uint64_t)pid);
         on_ended(up, child, status == 0, ending_of(status).text);
     }
@@ -298,7 +301,7 @@ static json_t *list_children(struct supervisor *up) {
     json_t *list = json_array();
     struct child *child;
     DL_FOREACH (up->children, child) {
-        if (child->kind != KIND_REDIS && !child->retiring)
+        if (child->kind < ROLE_COUNT && !child->retiring)
             json_array_append_new(list, json_pack("{sssisb}", "role", kind_name(child->kind), "pid", child->pid,
                                                   "ready", child->pid && child->ready));
     }
@@ -312,7 +315,7 @@ static json_t *obey(struct supervisor *up, json_t *letter) {
     if (strcmp(command, "children") == 0) return list_children(up);
     if (strcmp(command, "retire") == 0) {
         struct child *child = child_with_pid(up, letter_text(letter, "host"), letter_number(letter, "pid"));
-        if (!child || child->kind == KIND_REDIS) return json_object();
+        if (!child || child->kind >= ROLE_COUNT) return json_object();
         if (child->letter) tell_failure(up, child, "was drained by another command");
         child->letter = json_incref(letter);
         child->retiring = true;
@@ -355,6 +358,7 @@ static void run(struct supervisor *up) {
         if (is_wanted) uv_signal_start(&up->signals[i], on_signal, watched_signals[i]);
     }
     if (!*up->settings->redis) add_child(up, KIND_REDIS);
+    if (up->door->socket >= 0) add_child(up, KIND_ADMIN);
     wake(up);
     uv_run(up->loop, UV_RUN_DEFAULT);
 
@@ -369,8 +373,8 @@ static void run(struct supervisor *up) {
     while (up->children) remove_child(up, up->children);
 }
 
-int supervise(const struct settings *settings, int lock, struct problem *problem) {
-    struct supervisor up = {.settings = settings, .lock = lock, .loop = uv_default_loop()};
+int supervise(const struct settings *settings, const struct door *door, int lock, struct problem *problem) {
+    struct supervisor up = {.settings = settings, .door = door, .lock = lock, .loop = uv_default_loop()};
     bool prepared = redis_address_parse(&up.address, settings, problem);
     for (int kind = 0; prepared && kind < KIND_COUNT; kind++)
         prepared = logbook_open(&up.logbooks[kind], settings->dir, kind, problem);

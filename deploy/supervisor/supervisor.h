@@ -11,8 +11,8 @@
  *   {"command":"spawn","role":"world"}         answered with its "id" once it is ready; never replaced before that
  *   {"command":"retire","host":…,"pid":…}      drains it for good; answered with "retired" once it has gone */
 #pragma once
-#include "common/settings.h"
+#include "deploy/admin/port/door.h"
 
 /* Returns the exit status, when the last child has gone. `lock` is the claim on the folder. The problem is left as it
  * was if the cause has been logged. */
-int supervise(const struct settings *settings, int lock, struct problem *problem);
+int supervise(const struct settings *settings, const struct door *door, int lock, struct problem *problem);

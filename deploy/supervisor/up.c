@@ -9,7 +9,8 @@
 
 static void print_help(const struct command_line *line) {
     puts("Usage: gatehold up [options]\n\n"
-         "Runs a private Redis, gateways, a login process and world shards, and restarts any that dies.\n"
+         "Runs a private Redis, gateways, a login process, world shards and the admin port, and restarts any that "
+         "dies.\n"
          "Ctrl-C saves everyone and stops. With --redis it uses that Redis, and starts none.\n\nOptions:");
     settings_print_help(line, stdout);
 }
@@ -42,11 +43,14 @@ static int run(const struct settings *settings, struct problem *problem) {
     int lock = claim_all(settings, problem);
     if (lock < 0) return EXIT_FAILURE;
     settings_export(settings);
-    return supervise(settings, lock, problem);
+    struct door door;
+    int status = door_open(&door, settings, 0, problem) ? supervise(settings, &door, lock, problem) : EXIT_FAILURE;
+    door_close(&door);
+    return status;
 }
 
 int up_main(int argc, char **argv) {
-    struct command_line line = {.users = FOR_UP | FOR_SERVERS};
+    struct command_line line = {.users = FOR_UP | FOR_SERVERS | FOR_ADMIN};
     struct settings settings;
     struct problem problem = {""};
     int status = EXIT_SUCCESS;

@@ -70,6 +70,7 @@ START_TEST(a_deletion_leaves_no_key_and_frees_the_name) {
     struct player *bo = LOGIN(cluster, .account = "Bo", .create = true);
     player_logout(LOGIN(cluster, .account = "Mira", .create = true));
     struct player *mira = LOGIN(cluster, .account = "Mira");
+    redis_text(cluster, "SET gh:allowance:guesses-at:mira/192.0.2.1 1 PX 600000");
     redis_text(cluster, "EVAL %s 0", "for i = 1, 3000 do redis.call('SET', 'other:' .. i, 1) end");
     DONE(cluster, "delete", "Mira", "--yes");
     ck_assert_int_eq(player_await_end(mira), GH__CODE__CODE_BANNED);

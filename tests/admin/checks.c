@@ -30,3 +30,35 @@ const char *everything_stored(struct cluster *cluster) {
         "return all";
     return redis_text(cluster, "EVAL %s 0", script);
 }
+
+struct port port_open(struct cluster *cluster, const char *const *words) {
+    const char *number = TEXT(cluster, "%u", free_port());
+    const char *argv[OPTIONS_MAX] = {GATEHOLD_PROGRAM, "admin", "--config", cluster->config, "--admin-port", number};
+    const char **next = argv;
+    while (*next) next++;
+    while (*words) *next++ = *words++;
+    struct port port = {command_start(cluster, argv), TEXT(cluster, "http://127.0.0.1:%s", number)};
+    AWAIT(cluster, file_has(port.command.err_path, "serving") || child_has_ended(&port.command.process));
+    char *token = file_text(TEXT(cluster, "%s/admin-token", cluster->dir));
+    port.bearer = TEXT(cluster, "Authorization: Bearer %.*s", (int)strcspn(token, "\n"), token);
+    free(token);
+    return port;
+}
+
+void port_close(struct port *port) {
+    ck_assert_int_gt(port->command.process.pid, 0);
+    kill(port->command.process.pid, SIGTERM);
+    port->command = command_finish(port->command);
+    succeeded(port->command);
+}
+
+const char *port_post(const struct port *port, const char *command, const char *arguments) {
+    struct cluster *cluster = port->command.cluster;
+    return CURL(cluster, "-H", port->bearer, "-d", arguments, TEXT(cluster, "%s/api/%s", port->url, command));
+}
+
+const char *body_of(const char *response) {
+    const char *end = strstr(response, "\r\n\r\n");
+    ck_assert_msg(end, "no body in %.500s", response);
+    return end + strlen("\r\n\r\n");
+}

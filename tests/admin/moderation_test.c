@@ -116,6 +116,26 @@ START_TEST(an_announcement_reaches_every_shard) {
 }
 END_TEST
 
+START_TEST(maintenance_admits_only_staff_and_turns_nobody_out) {
+    struct cluster *cluster = CLUSTER();
+    player_logout(LOGIN(cluster, .account = "Mira", .create = true));
+    struct player *bo = LOGIN(cluster, .account = "Bo", .create = true);
+    DONE(cluster, "maintenance", "on", "--message", "Back at noon.");
+    assert_contains(DONE(cluster, "maintenance"), "Back at noon.");
+    struct player *refused = CONNECT(cluster, .account = "Mira");
+    ck_assert_int_eq(player_await_refusal(refused), GH__CODE__CODE_MAINTENANCE);
+    ck_assert_str_eq(refused->end->reason, "Back at noon.");
+    assert_contains(DONE(cluster, "staff", "Mira", "on"), "Mira is staff");
+    player_logout(LOGIN(cluster, .account = "Mira"));
+    assert_contains(DONE(cluster, "staff", "Mira", "off"), "Mira is not staff");
+    ck_assert_int_eq(REFUSAL(cluster, .account = "Mira"), GH__CODE__CODE_MAINTENANCE);
+    player_sync(bo);
+    DONE(cluster, "maintenance", "off");
+    LOGIN(cluster, .account = "Mira");
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(a_mistake_is_explained_and_changes_nothing) {
     static const char *const named[] = {"kick",     "ban",    "unban",  "mute",    "unmute", "staff",
                                         "password", "export", "delete", "history", "events"};
@@ -176,5 +196,5 @@ SUITE("moderation", a_kick_returns_once_the_player_is_out_and_tells_why, a_kick_
       a_ban_reaches_a_player_between_worlds, a_kick_passes_over_a_stalled_shard_and_spares_the_next_session,
       a_ban_ends_the_session_and_its_tokens_for_good, a_timed_ban_runs_out,
       a_mute_counts_at_once_and_outlasts_the_session, an_announcement_reaches_every_shard,
-      a_mistake_is_explained_and_changes_nothing, admins_actions_are_in_the_events_as_text,
-      top_shows_rates_for_every_process)
+      maintenance_admits_only_staff_and_turns_nobody_out, a_mistake_is_explained_and_changes_nothing,
+      admins_actions_are_in_the_events_as_text, top_shows_rates_for_every_process)

@@ -9,7 +9,7 @@ static void print_cell(const char *text) {
 }
 
 static void print_row(const char *name, unsigned users, const char *values, const char *fallback, const char *help) {
-    static const char *const user_names[] = {"gateway", "login", "world", "up", "commands"};
+    static const char *const user_names[] = {"gateway", "login", "world", "up", "commands", "admin"};
     const char *separator = "";
     fputs("| `", stdout);
     for (; *name; name++) putchar(*name == '_' ? '-' : *name);
