@@ -25,12 +25,24 @@ static bool normalise(char out[NAME_BYTES], const uint8_t *bytes, size_t size, u
     return fits;
 }
 
+/* Normalising splits the vowel AM of Thai and Lao in two, which nobody writes and some fonts draw badly. */
+static void rejoin_vowels(char *text) {
+    static const char *const vowels[][2] = {{"\u0e4d\u0e32", "\u0e33"}, {"\u0ecd\u0eb2", "\u0eb3"}};
+    for (size_t i = 0; i < COUNT_OF(vowels); i++) {
+        for (char *at; (at = strstr(text, vowels[i][0]));) {
+            const char *rest = at + strlen(vowels[i][0]);
+            memmove(mempcpy(at, vowels[i][1], strlen(vowels[i][1])), rest, strlen(rest) + 1);
+        }
+    }
+}
+
 bool name_parse(struct name *name, const uint8_t *bytes, size_t size, struct problem *problem) {
     if (!text_is_valid(bytes, size)) return fail(problem, "A name must be UTF-8 text.");
     size_t count = 0;
     /* Normalising takes time that grows with the square of a run of accents. */
     if (size && size <= TYPED_BYTES_MAX && normalise(name->shown, bytes, size, 0) &&
         normalise(name->key, bytes, size, UTF8PROC_CASEFOLD)) {
+        rejoin_vowels(name->shown);
         for (const uint8_t *at = (const uint8_t *)name->shown; *at; count++) {
             utf8proc_int32_t point = 0;
             at += utf8proc_iterate(at, -1, &point);

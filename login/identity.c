@@ -5,8 +5,9 @@
 #include <jansson.h>
 #include <jwt.h>
 #include <openssl/pem.h>
+#include <sodium.h>
 
-enum { LEEWAY_S = 30, SECRET_MIN = 32, RSA_BITS_MIN = 2048 };
+enum { LEEWAY_S = 30, HEADER_MAX = 4096, SECRET_MIN = 32, RSA_BITS_MIN = 2048 };
 static const char key_start[] = "-----BEGIN PUBLIC KEY-----";
 
 /* In the order of the setting's choices. */
@@ -60,26 +61,37 @@ bool identity_check_settings(const struct settings *settings, struct problem *pr
                                               : "a PEM PUBLIC KEY of RSA, with at least 2,048 bits");
 }
 
+static bool says(const json_t *claim, const char *wanted) {
+    return json_is_string(claim) && strcmp(json_string_value(claim), wanted) == 0;
+}
+
+/* The library would use our key with whatever algorithm the token names. */
+static bool names_algorithm(const char *text, const struct algorithm *algorithm) {
+    uint8_t decoded[HEADER_MAX];
+    size_t size = 0;
+    if (sodium_base642bin(decoded, sizeof decoded, text, strcspn(text, "."), NULL, &size, NULL,
+                          sodium_base64_VARIANT_URLSAFE_NO_PADDING) != 0)
+        return false;
+    json_t *header = json_loadb((const char *)decoded, size, JSON_REJECT_DUPLICATES, NULL);
+    bool does = says(json_object_get(header, "alg"), jwt_alg_str(algorithm->id)) && !json_object_get(header, "crit");
+    json_decref(header);
+    return does;
+}
+
 /* The claims of a token that one of our keys signed, or NULL. */
 static json_t *signed_claims(const struct settings *settings, const char *text) {
     const struct algorithm *algorithm = &algorithms[settings->jwt_algorithm];
     jwt_t *jwt = NULL;
-    /* Without a key the library only parses. With one, it would use whatever algorithm the token names. */
-    bool is_ours = jwt_decode(&jwt, text, NULL, 0) == 0 && jwt_get_alg(jwt) == algorithm->id;
-    jwt_free(jwt);
-    for (const char *key = first_key(algorithm, settings->jwt_key); is_ours && key; key = next_key(algorithm, key)) {
+    if (!names_algorithm(text, algorithm)) return NULL;
+    for (const char *key = first_key(algorithm, settings->jwt_key); key; key = next_key(algorithm, key)) {
         if (jwt_decode(&jwt, text, (const uint8_t *)key, (int)strlen(key)) != 0) continue;
         char *encoded = must(jwt_get_grants_json(jwt, NULL));
-        json_t *claims = json_loads(encoded, 0, NULL);
+        json_t *claims = jwt_get_alg(jwt) == algorithm->id ? json_loads(encoded, 0, NULL) : NULL;
         free(encoded);
         jwt_free(jwt);
         return claims;
     }
     return NULL;
-}
-
-static bool says(const json_t *claim, const char *wanted) {
-    return json_is_string(claim) && strcmp(json_string_value(claim), wanted) == 0;
 }
 
 static bool is_for(const json_t *audience, const char *us) {

@@ -2,7 +2,9 @@
 cluster_tests = [
   'accounts',
   'backup',
+  'admission',
   'bots',
+  'guards',
   'client',
   'client_example',
   'client_tls',
@@ -21,3 +23,5 @@ cluster_tests = [
 foreach name : cluster_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: harness), suite: 'cluster', timeout: 600)
 endforeach
+test('identity', executable('identity_test', 'identity_test.c', dependencies: [harness, dependency('libjwt')]),
+  suite: 'cluster', timeout: 600)

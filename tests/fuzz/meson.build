@@ -7,6 +7,8 @@
 # Each harness, with what it depends on.
 harnesses = {
   'map': [maps],
+  'proxy_header': [gateway],
+  'session': [gateway],
   'settings': [common],
 }
 

@@ -54,3 +54,14 @@ bool child_has_ended(struct child *child) {
 bool sanitizer_spoke(const char *text) {
     return strstr(text, "Sanitizer") || strstr(text, ": runtime error: ");
 }
+
+long child_memory_kib(const struct child *child, const char *name) {
+    char *path = text_format("/proc/%d/status", child->pid), line[256];
+    FILE *status = must(fopen(path, "re"));
+    long kib = 0;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, name, strlen(name)) == 0) kib = strtol(line + strlen(name) + 1, NULL, 10);
+    fclose(status);
+    free(path);
+    return kib;
+}

@@ -19,3 +19,6 @@ bool child_has_ended(struct child *child);
 
 /* Whether a sanitizer wrote any of this text. */
 bool sanitizer_spoke(const char *text);
+
+/* A figure in KiB from the process's status, such as "VmRSS" or its peak, "VmHWM". */
+long child_memory_kib(const struct child *child, const char *name);
