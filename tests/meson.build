@@ -5,7 +5,6 @@ suite = declare_dependency(
 
 subdir('support')
 subdir('map')
-subdir('fuzz')
 subdir('unit')
 subdir('cluster')
 subdir('admin')
@@ -18,3 +17,4 @@ subdir('races')
 if get_option('pages')
   subdir('browser')
 endif
+subdir('fuzz')

@@ -6,6 +6,7 @@
 
 # Each harness, with what it depends on.
 harnesses = {
+  'cluster': [cast, declare_dependency(compile_args: test_paths)],
   'map': [maps],
   'proxy_header': [gateway],
   'session': [gateway],
