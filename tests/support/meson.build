@@ -11,6 +11,7 @@ harness = declare_dependency(
     'player.c',
     'raw.c',
     'scratch.c',
+    'tap.c',
     'up.c',
     c_args: test_paths, dependencies: [suite, client]),
   compile_args: test_paths, dependencies: [suite, client])
