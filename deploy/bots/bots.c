@@ -6,14 +6,17 @@
 #include "deploy/cli/print.h"
 #include "proto/frame.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 
 enum { EXIT_MISTAKE = 2, PLAYERS_MAX = 1000000, SPARE_FILES = 32 };
 
-static const struct workload *const workloads[] = {&town_workload, &crowd_workload, &flood_workload, NULL};
+static const struct workload *const workloads[] = {&town_workload, &crowd_workload, &flood_workload, &play_workload,
+                                                   NULL};
 
 struct flags {
-    char *workload, *address, *ca_file, *map, *pids;
+    char *workload, *address, *ca_file, *map, *pids, *ledger;
     uint32_t port, players, seconds, warmup_s, patience_s, table, probes, logins_in_flight, seed;
     bool tls, websocket, resume, json;
 };
@@ -38,6 +41,7 @@ static const struct option_row rows[] = {
     FLAG(pids, TEXT, NULL, "Processes whose CPU to measure, as 12,34"),
     FLAG(logins_in_flight, NUMBER, "1000", "How many bots log in at once", 1, PLAYERS_MAX),
     FLAG(patience_s, NUMBER, "40", "How long to wait for the next login, and for the last answers", 1, 3600),
+    FLAG(ledger, TEXT, NULL, "A new file in which play bots write down what they are told that they own"),
     FLAG(seed, NUMBER, "1", "For the bots' choices", 0, UINT32_MAX),
     FLAG(json, SWITCH, NULL, "Print JSON, for programs"),
 };
@@ -125,6 +129,13 @@ static struct gh_gateways *open_gateways(const struct flags *flags, const struct
     return gateways;
 }
 
+/* It holds the bots' tokens, so only this user may read it. */
+static bool open_ledger(struct swarm *swarm, const char *path, struct problem *problem) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd >= 0) swarm->ledger = must(fdopen(fd, "w"));
+    return fd >= 0 || fail(problem, "--ledger: cannot make %s: %s", path, strerror(errno));
+}
+
 static int run(const struct flags *flags, const struct settings *settings, struct problem *problem) {
     struct trial trial = {flags->warmup_s, flags->seconds, flags->patience_s, .interrupted = &interrupted};
     const struct workload *workload = find_workload(flags->workload, problem);
@@ -132,7 +143,7 @@ static int run(const struct flags *flags, const struct settings *settings, struc
     struct swarm swarm = {.workload = workload,
                           .login = GH__LOGIN__INIT,
                           .count = flags->players ? flags->players : workload->players,
-                          .probes = flags->probes,
+                          .probes = workload->checks_views ? flags->probes : 0,
                           .logins_in_flight = flags->logins_in_flight,
                           .resumes = flags->resume,
                           .random = {flags->seed}};
@@ -141,6 +152,10 @@ static int run(const struct flags *flags, const struct settings *settings, struc
     swarm.login.table_id = flags->table;
     if (!allow_files(swarm.count, problem) || !(swarm.gateways = open_gateways(flags, settings, problem)))
         return EXIT_FAILURE;
+    if (flags->ledger && !open_ledger(&swarm, flags->ledger, problem)) {
+        gh_gateways_free(swarm.gateways);
+        return EXIT_MISTAKE;
+    }
 
     const struct sigaction once = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND};
     sigaction(SIGINT, &once, NULL);
@@ -153,6 +168,7 @@ static int run(const struct flags *flags, const struct settings *settings, struc
         print_record(report, stdout);
     fflush(stdout);
     json_decref(report);
+    if (swarm.ledger) fclose(swarm.ledger);
     gh_gateways_free(swarm.gateways);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,5 +1,7 @@
 #include "deploy/bots/swarm.h"
 
+#include "proto/frame.h"
+
 #include <sys/epoll.h>
 #include <unistd.h>
 #include <uv.h>
@@ -42,7 +44,7 @@ static void end_wait(struct bot *bot, const struct gh_event *event, const struct
         return;
     }
     swarm->counts.answers++;
-    swarm->counts.refusals += event->id == GH__ID__ID_ERROR;
+    swarm->counts.refusals += event->id == GH__ID__ID_ERROR && event->code != GH__CODE__CODE_LOGGED_OUT;
     if (wait->is_move && event->kind == GH_TICK) bot->goal = wait->to;
     if (wait->is_move && event->kind == GH_REPLY) bot->aim = bot->goal;
     if (wait->sent_us >= swarm->timed_from_us && wait->sent_us < swarm->timed_until_us)
@@ -76,7 +78,7 @@ static void on_welcome(struct bot *bot, const Gh__Welcome *welcome) {
 static void on_connection_over(struct bot *bot, const struct gh_event *event) {
     struct swarm *swarm = bot->swarm;
     give_up_waits(bot);
-    swarm->ended += event->kind == GH_ENDED;
+    swarm->ended += event->kind == GH_ENDED && !bot->is_relogging;
     swarm->arrived += event->kind == GH_ENDED && !bot->has_played;
     if (swarm->leaving || event->code == GH__CODE__CODE_LOGGED_OUT) return;
     swarm->counts.disconnects += bot->has_played;
@@ -112,7 +114,8 @@ void bot_log_in(struct bot *bot, const Gh__Login *login) {
                                                   .context = bot,
                                                   .on_event = on_event,
                                                   .on_watch = on_watch});
-    swarm->ended -= old && gh_client_state(old) == GH_STATE_ENDED;
+    swarm->ended -= old && gh_client_state(old) == GH_STATE_ENDED && !bot->is_relogging;
+    bot->is_relogging = false;
     gh_client_free(old);
     give_up_waits(bot);
     gh_client_poll(bot->client, swarm->now_us / 1000);
@@ -163,11 +166,25 @@ static void give_turns(struct swarm *swarm) {
     }
 }
 
+void bot_relog(struct bot *bot) {
+    Gh__Logout logout = GH__LOGOUT__INIT;
+    logout.keep_token = true;
+    bot->is_relogging = bot_send(bot, &logout.base);
+}
+
+static void come_back(struct bot *bot) {
+    Gh__Login login = GH__LOGIN__INIT;
+    login.token = bytes_of(gh_client_token(bot->client));
+    bot_log_in(bot, &login);
+}
+
 static void sweep(struct swarm *swarm) {
     uint64_t now_ms = swarm->now_us / 1000;
     swarm->next_sweep_us = swarm->now_us + SWEEP_US;
-    for (struct bot *bot = swarm->bots; bot < swarm->bots + swarm->started; bot++)
+    for (struct bot *bot = swarm->bots; bot < swarm->bots + swarm->started; bot++) {
         if (gh_client_due_ms(bot->client) <= now_ms) gh_client_poll(bot->client, now_ms);
+        if (bot->is_relogging && !swarm->leaving && gh_client_state(bot->client) == GH_STATE_ENDED) come_back(bot);
+    }
 }
 
 void swarm_step(struct swarm *swarm) {

@@ -15,7 +15,7 @@ struct bot {
     struct gh_client *client; /* NULL until it is its turn to log in. */
     struct spot aim, goal;    /* Of the last Move that was sent, and of the last that the server accepted. */
     struct buffer waits;      /* Its unanswered requests. */
-    bool is_probe, has_played;
+    bool is_probe, has_played, is_relogging;
     void *state; /* The workload's. */
 };
 
@@ -32,8 +32,10 @@ struct swarm {
     uint32_t count, probes, logins_in_flight;
     bool resumes;
     struct random random;
+    FILE *ledger; /* Where bots write down what they are told that they own. May be NULL. */
 
     struct bot *bots;
+    void *shared;                     /* The workload's. */
     uint32_t started, arrived, ended; /* A bot has arrived when its first login has succeeded or failed. */
     uint32_t welcomed;
     struct swarm_counts counts;
@@ -63,6 +65,9 @@ uint64_t bot_move(struct bot *bot, struct spot to);
 
 /* Swaps the bot's client for a new one, as a player does who starts the game again. Not from within an event. */
 void bot_log_in(struct bot *bot, const Gh__Login *login);
+
+/* Logs out, and in again with the token. */
+void bot_relog(struct bot *bot);
 
 static inline bool bot_is_playing(const struct bot *bot) {
     return bot->client && gh_client_state(bot->client) == GH_STATE_PLAYING;

@@ -27,4 +27,4 @@ struct workload {
     bool (*finish)(struct swarm *swarm, json_t *report, struct problem *problem);
 };
 
-extern const struct workload town_workload, crowd_workload, flood_workload;
+extern const struct workload town_workload, crowd_workload, flood_workload, play_workload;

@@ -71,6 +71,8 @@ struct gh_event {
     struct gh_entity *entity;        /* The four changes of the view. */
     Gh__Code code;                   /* Of an Error, or of the one that caused GH_DISCONNECTED or GH_ENDED. */
     const char *reason;              /* The same in words; NULL for other events. */
+    const uint8_t *body;             /* GH_TICK: the Tick as it came, for a reader of your own. */
+    size_t body_size;
 };
 
 /* The event's message if it is of this type, or else NULL:

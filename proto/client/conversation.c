@@ -1,6 +1,7 @@
 #include "proto/client/conversation.h"
 
 #include "proto/client/owned.h"
+#include "proto/fields.h"
 
 enum { LOGIN_SEQ = 1, TICK_NUMBER_FIELD = 1, TICK_ACK_FIELD = 2 };
 
@@ -174,52 +175,35 @@ static void on_message(struct conversation *talk, const struct frame *frame, con
     if (!is_refusal_of_login) tell(talk, &event);
 }
 
-static void on_tick(struct conversation *talk, uint32_t number, uint32_t ack, const ProtobufCMessage *message) {
+static void on_tick(struct conversation *talk, const struct frame *frame, uint32_t number, uint32_t ack,
+                    const ProtobufCMessage *message) {
     if (ack > talk->taken) talk->taken = ack;
     tell(talk, &(struct gh_event){.kind = GH_TICK,
                                   .id = GH__ID__ID_TICK,
                                   .message = message,
                                   .tick = number,
-                                  .request = talk->earlier_requests + talk->taken});
-}
-
-static bool take_varint(struct span *bytes, uint64_t *value) {
-    *value = 0;
-    const uint8_t *byte;
-    for (unsigned shift = 0; shift < 64 && (byte = span_take(bytes, 1)); shift += 7) {
-        *value |= (uint64_t)(*byte & 127) << shift;
-        if (*byte < 128) return true;
-    }
-    return false;
+                                  .request = talk->earlier_requests + talk->taken,
+                                  .body = frame->body,
+                                  .body_size = frame->size});
 }
 
 /* Steps over all fields but two. */
-static bool skim_tick(struct conversation *talk, struct span body) {
+static bool skim_tick(struct conversation *talk, const struct frame *frame) {
     uint32_t number = 0, ack = 0;
-    while (body.size) {
-        uint64_t key, value = 0;
-        if (!take_varint(&body, &key)) return false;
-        bool whole = false;
-        switch (key & 7) {
-        case PROTOBUF_C_WIRE_TYPE_VARINT: whole = take_varint(&body, &value); break;
-        case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED: whole = take_varint(&body, &value) && span_take(&body, value); break;
-        case PROTOBUF_C_WIRE_TYPE_64BIT: whole = span_take(&body, sizeof(uint64_t)); break;
-        case PROTOBUF_C_WIRE_TYPE_32BIT: whole = span_take(&body, sizeof(uint32_t)); break;
-        default: break;
-        }
-        if (!whole) return false;
-        if (key == TICK_NUMBER_FIELD << 3) number = (uint32_t)value;
-        if (key == TICK_ACK_FIELD << 3) ack = (uint32_t)value;
+    for (struct span body = {frame->body, frame->size}; body.size;) {
+        struct field field;
+        if (!field_take(&body, &field)) return false;
+        if (field.number == TICK_NUMBER_FIELD) number = (uint32_t)field.value;
+        if (field.number == TICK_ACK_FIELD) ack = (uint32_t)field.value;
     }
-    on_tick(talk, number, ack, NULL);
+    on_tick(talk, frame, number, ack, NULL);
     return true;
 }
 
 /* False if the frame is malformed. */
 static bool on_frame(struct conversation *talk, const struct frame *frame) {
     if (talk->farewell) keep_farewell(talk, NULL); /* The server went on, so that was no farewell. */
-    if (frame->id == GH__ID__ID_TICK && talk->ticks == GH_SKIM_TICKS)
-        return skim_tick(talk, (struct span){frame->body, frame->size});
+    if (frame->id == GH__ID__ID_TICK && talk->ticks == GH_SKIM_TICKS) return skim_tick(talk, frame);
     const ProtobufCMessageDescriptor *type = gh_message_type(frame->id);
     if (!type) {
         if (frame->seq) on_message(talk, frame, NULL); /* Its request is answered all the same. */
@@ -234,7 +218,7 @@ static bool on_frame(struct conversation *talk, const struct frame *frame) {
     if (frame->id == GH__ID__ID_TICK) {
         const Gh__Tick *tick = (const Gh__Tick *)message;
         if (talk->ticks == GH_KEEP_VIEW) view_apply(&talk->view, tick);
-        on_tick(talk, tick->number, tick->ack, message);
+        on_tick(talk, frame, tick->number, tick->ack, message);
     } else {
         on_message(talk, frame, message);
     }
