@@ -40,6 +40,29 @@ function lib.end_session(id)
   lib.event('logout', 'session', id, 'dbid', session.dbid)
 end
 
+local STORED_KEPT = 32
+
+--- Notes the last stored request of the connection that is being replaced, before a later one's write covers it. A
+--- client may come back to ask after another device has played.
+---@param key string
+---@param character table<string, string>
+local function remember_stored(key, character)
+  if not character.stored_connection or character.stored_connection ~= character.connection then return end
+  local kept = { character.stored_connection .. ':' .. character.stored_seq }
+  for pair in (character.stored_earlier or ''):gmatch('%S+') do
+    if #kept < STORED_KEPT then kept[#kept + 1] = pair end
+  end
+  redis.call('HSET', key, 'stored_earlier', table.concat(kept, ' '))
+end
+
+---@param character table<string, string>
+---@param connection string
+---@return string|integer
+local function stored_seq(character, connection)
+  if character.stored_connection == connection then return character.stored_seq end
+  return (' ' .. (character.stored_earlier or '')):match(' ' .. connection .. ':(%d+)') or 0
+end
+
 -- Binds a connection to a character that the shard holds or is to load, and answers with the character.
 define('attach', function(args)
   local shard, dbid, epoch, connection, resumes, gateway, address = unpack(args)
@@ -52,6 +75,7 @@ define('attach', function(args)
     return lib.refuse('REPLACED', 'This character has logged in somewhere else.')
   end
   if current ~= connection then
+    remember_stored(key, character)
     character.previous_connection = current
     redis.call('HSET', key, 'connection', connection, 'previous_connection', current)
     lib.event('login', 'session', character.session, 'dbid', dbid, 'gateway', gateway, 'address', address)
@@ -65,7 +89,7 @@ define('attach', function(args)
   local carried_to, state = (carried or ''):match('^(%d+) (.*)$')
   return { 'result', 'ok', 'name', character.name, 'version', character.version or '', 'data', character.data or false,
     'map', character.map or '', 'x', character.x or 0, 'y', character.y or 0,
-    'stored', character.stored_connection == resumes and character.stored_seq or 0,
+    'stored', stored_seq(character, resumes or '0'),
     'carried', carried_to == epoch and state or '', 'social', lib.social_state(character.session) }
 end, { 'allow-oom' })
 
