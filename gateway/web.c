@@ -111,6 +111,7 @@ void web_flush(struct web *web) {
 static void become_session(struct web_socket *socket) {
     arrival_end(socket->arrival);
     socket->arrival = NULL;
+    lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0); /* The library leaves that of the TLS handshake running. */
     session_accept(socket->web->gateway, &socket->connection);
 }
 

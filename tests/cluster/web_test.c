@@ -203,6 +203,18 @@ START_TEST(handshakes_wait_their_turn_and_silent_sockets_keep_nobody_out) {
 }
 END_TEST
 
+START_TEST(a_session_outlives_the_time_for_its_handshake) {
+    struct cluster *cluster = prepare();
+    const char *certificate = start_with_tls(cluster, "login-timeout-s=1");
+    struct player *bare = LOGIN(cluster, .ca_file = certificate);
+    struct player *web = LOGIN(cluster, .ca_file = certificate, .websocket = true,
+                               .address = loopback(cluster, cluster->gateways[0].web_port));
+    player_await_ticks(bare, 50);
+    player_sync(web);
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(a_request_that_never_ends_is_cut_off) {
     struct cluster *cluster = CLUSTER(.settings = {"login-timeout-s=1"});
     ck_assert_str_eq(exchange(cluster, "", NULL), "");
@@ -296,6 +308,7 @@ END_TEST
 SUITE("web", players_on_websocket_and_tcp_share_a_world_and_a_burst_loses_nothing,
       the_web_port_serves_its_folder_and_nothing_outside_it, pages_of_other_origins_are_refused_unless_listed,
       a_stock_websocket_client_plays_over_wss, a_new_certificate_is_taken_up_and_drops_nobody,
-      handshakes_wait_their_turn_and_silent_sockets_keep_nobody_out, a_request_that_never_ends_is_cut_off,
-      a_gateway_that_would_be_unsafe_or_cannot_work_says_why, both_ports_serve_ipv6,
-      behind_haproxy_the_gateway_knows_each_client_by_its_own_address, bots_play_over_websocket_with_tls)
+      handshakes_wait_their_turn_and_silent_sockets_keep_nobody_out, a_session_outlives_the_time_for_its_handshake,
+      a_request_that_never_ends_is_cut_off, a_gateway_that_would_be_unsafe_or_cannot_work_says_why,
+      both_ports_serve_ipv6, behind_haproxy_the_gateway_knows_each_client_by_its_own_address,
+      bots_play_over_websocket_with_tls)
