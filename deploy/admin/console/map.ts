@@ -3,6 +3,8 @@ import { run, type Survey, wordsOf, type World } from "./api.js";
 import { element, find, freshCanvas, keyedList, poll, setText, swatch } from "./page.js";
 
 const PLAYER_COLOUR = "#f0b849";
+const WALL = [66, 80, 105, 255];
+const FLOOR = [24, 33, 47, 255];
 const NAMES_MAX = 60;
 /** By Look.kind. A mount is under its rider, and is left out. */
 const KINDS = new Map([
@@ -30,7 +32,7 @@ function pictureOf(rows: string[]): OffscreenCanvas {
   const picture = new OffscreenCanvas(rows[0]?.length ?? 1, rows.length);
   const image = new ImageData(picture.width, picture.height);
   const tiles = rows.join("");
-  for (let i = 0; i < tiles.length; i++) image.data.set(tiles[i] === "#" ? [66, 80, 105, 255] : [24, 33, 47, 255], 4 * i);
+  for (let i = 0; i < tiles.length; i++) image.data.set(tiles[i] === "#" ? WALL : FLOOR, 4 * i);
   picture.getContext("2d")?.putImageData(image, 0, 0);
   return picture;
 }

@@ -55,7 +55,7 @@ export function keyedList<Item extends { id: string | number }>(
       const row = rows.get(item.id) ?? create(item);
       rows.set(item.id, row);
       row.update(item);
-      if (row.node.parentElement !== parent || row.node.nextElementSibling !== next) parent.insertBefore(row.node, next);
+      if (!row.node.parentElement || row.node.nextElementSibling !== next) parent.insertBefore(row.node, next);
       next = row.node;
     }
   };

@@ -29,7 +29,8 @@ const list = keyedList<Session>(find("#sessions", HTMLElement), (session) => {
   const ban = button("", "Ban", () =>
     act("ban", session.name, "The account is logged out everywhere, and kept out.", { name }).then(refresh),
   );
-  const start = [element("th", "", element("bdi", "", session.name)), element("td", "", state), element("td", "", place)];
+  const title = element("th", "", element("bdi", "", session.name));
+  const start = [title, element("td", "", state), element("td", "", place)];
   return {
     node: element("tr", "", ...start, shard, gateway, address, online, element("td", "actions", kick, ban)),
     update(latest) {
