@@ -32,6 +32,7 @@ struct redis {
     uv_timer_t upkeep; /* Runs only while something is unfinished. */
     uv_getaddrinfo_t lookup;
     redisAsyncContext *connection;
+    struct socket_path path; /* Stays open: hiredis 1 connects to it again, to learn how the first try went. */
     struct call *calls;
     unsigned rounds_unanswered;
     bool looking_up, ready, must_reconnect, has_unsent, outage_logged, closing, timer_closed;
@@ -284,13 +285,12 @@ static void on_lookup(uv_getaddrinfo_t *lookup, int status, struct addrinfo *fou
 
 static void connect_now(struct redis *redis) {
     const struct redis_address *address = redis->options.address;
-    struct socket_path path;
+    socket_path_close(&redis->path);
     if (!address->path) {
         redis->looking_up = uv_getaddrinfo(redis->upkeep.loop, &redis->lookup, on_lookup, address->host, NULL,
                                            &(struct addrinfo){.ai_socktype = SOCK_STREAM}) == 0;
-    } else if (socket_path_open(&path, address->path)) {
-        adopt(redis, redisAsyncConnectUnix(path.text));
-        socket_path_close(&path);
+    } else if (socket_path_open(&redis->path, address->path)) {
+        adopt(redis, redisAsyncConnectUnix(redis->path.text));
     } else {
         log_outage(redis, strerror(errno));
     }
@@ -341,6 +341,7 @@ void redis_subscribe(struct redis *redis, const char *name) {
 static void on_timer_closed(uv_handle_t *timer) {
     struct redis *redis = timer->data;
     while (redis->calls) free_call(redis, redis->calls);
+    socket_path_close(&redis->path);
     redis->timer_closed = true;
     free_when_idle(redis);
 }
