@@ -3,6 +3,8 @@
 #include "tests/support/suite.h"
 #include "tests/support/up.h"
 
+#include <sys/stat.h>
+
 #define SESSIONS(cluster, ...) \
     json_object_get(printed_json(GATEHOLD(cluster, "sessions", "--json", __VA_ARGS__)), "sessions")
 
@@ -67,6 +69,55 @@ START_TEST(twenty_thousand_sessions_are_listed_once_each_in_many_short_calls) {
 }
 END_TEST
 
+/* Runs `gatehold reload`, and answers its letter as two shards. */
+static struct command reload_answered(struct cluster *cluster, const char *second_answer) {
+    const char *answers[] = {"{\"from\":\"world-1\"}", second_answer};
+    redisContext *shards[COUNT_OF(answers)];
+    for (size_t i = 0; i < COUNT_OF(shards); i++) {
+        shards[i] = must(redisConnectUnix(TEXT(cluster, "%s/redis.sock", cluster->dir)));
+        freeReplyObject(must(redisCommand(shards[i], "SUBSCRIBE gh:mail:world")));
+    }
+    struct command reload = SPAWN(cluster, GATEHOLD_PROGRAM, "reload", "--dir", cluster->dir);
+    for (size_t i = 0; i < COUNT_OF(shards); i++) {
+        void *message = NULL;
+        ck_assert_int_eq(redisGetReply(shards[i], &message), REDIS_OK);
+        json_t *letter = json_loads(((redisReply *)must(message))->element[2]->str, 0, NULL);
+        ck_assert_str_eq(letter_text(letter, "command"), "reload");
+        redis_text(cluster, "RPUSH gh:reply:%s %s", letter_text(letter, "reply"), answers[i]);
+        json_decref(letter);
+        freeReplyObject(message);
+    }
+    reload = command_finish(reload);
+    redis_text(cluster, "CLIENT KILL TYPE pubsub");
+    for (size_t i = 0; i < COUNT_OF(shards); i++) redisFree(shards[i]);
+    return reload;
+}
+
+START_TEST(a_reload_succeeds_only_if_every_shard_does) {
+    struct cluster *cluster = CLUSTER(.gateways = NONE, .logins = NONE, .shards = NONE);
+    assert_refused(GATEHOLD(cluster, "reload"), "no \"world\" process");
+    assert_contains(reload_answered(cluster, "{\"from\":\"world-2\"}").out, "on 2 shards");
+    assert_refused(reload_answered(cluster, "{\"from\":\"world-2\",\"error\":\"game.lua:3: oops\"}"),
+                   "world-2: game.lua:3: oops");
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(check_and_new_are_passed_to_the_shard_program_beside_the_command) {
+    struct cluster *cluster = NO_SERVERS();
+    const char *gatehold = TEXT(cluster, "%s/gatehold", cluster->dir);
+    assert_done(RUN(cluster, "cp", GATEHOLD_PROGRAM, gatehold));
+    assert_refused(RUN(cluster, gatehold, "new", "mine"), "gatehold-world: No such file");
+    chmod(scratch_write(&cluster->scratch, "gatehold-world", "#!/bin/sh\nprintf '<%s>' \"$@\"; exit 3\n"), S_IRWXU);
+    struct command checked = RUN(cluster, gatehold, "check", "--json", "my map.tmx");
+    ck_assert_str_eq(checked.out, "<--check><my map.tmx><--json>");
+    ck_assert_int_eq(checked.status, 3);
+    ck_assert_str_eq(RUN(cluster, gatehold, "new", "mine").out, "<--new><mine>");
+    assert_refused(RUN(cluster, gatehold, "check"), "Usage: gatehold check PATH");
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(a_mistake_gets_a_message_that_says_what_to_do) {
     struct cluster *cluster = NO_SERVERS();
     assert_refused(GATEHOLD(cluster, "stauts"), "the nearest is \"status\"");
@@ -84,5 +135,7 @@ START_TEST(a_mistake_gets_a_message_that_says_what_to_do) {
 }
 END_TEST
 
-SUITE("commands", status_sessions_and_worlds_show_the_route_of_every_player, one_session_is_shown_in_full_by_name_or_id,
+SUITE("commands", a_reload_succeeds_only_if_every_shard_does,
+      check_and_new_are_passed_to_the_shard_program_beside_the_command,
+      status_sessions_and_worlds_show_the_route_of_every_player, one_session_is_shown_in_full_by_name_or_id,
       twenty_thousand_sessions_are_listed_once_each_in_many_short_calls, a_mistake_gets_a_message_that_says_what_to_do)
