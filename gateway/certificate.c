@@ -1,13 +1,13 @@
 #include "gateway/certificate.h"
 
-#include "common/core.h"
 #include "common/log.h"
 
 #include <openssl/err.h>
 #include <sys/stat.h>
 
-/* The porch paces handshakes by their first byte. This many times its pace stops clients who hold back the rest. */
-enum { CHECK_EVERY_MS = 1000, PACE_TOLERANCE = 4 };
+/* The porch paces handshakes by their first byte. Clients who hold back the rest, to let it all go at once, are
+ * refused past this many times its pace in one round of the loop. */
+enum { CHECK_EVERY_MS = 1000, PACE_TOLERANCE = 2 };
 
 struct stamp {
     uint64_t inode, size, changed_s, changed_ns;
@@ -18,8 +18,8 @@ struct certificate {
     const struct settings *settings;
     SSL_CTX *holder; /* Of the pair in use, and nothing else. */
     struct stamp stamps[2];
-    uint64_t tick;
-    uint32_t signed_in_tick;
+    uint64_t round_ms;
+    uint32_t signed_in_round;
 };
 
 static const char *key_path(const struct settings *settings) {
@@ -80,10 +80,10 @@ static void on_timer(uv_timer_t *timer) {
 
 static int present(SSL *tls, void *context) {
     struct certificate *certificate = context;
-    uint64_t tick = uv_hrtime() / 1000000 / TICK_MS;
-    if (tick != certificate->tick) certificate->signed_in_tick = 0;
-    certificate->tick = tick;
-    if (++certificate->signed_in_tick > PACE_TOLERANCE * certificate->settings->handshakes_per_tick) return 0;
+    uint64_t round_ms = uv_now(certificate->timer.loop);
+    if (round_ms != certificate->round_ms) certificate->signed_in_round = 0;
+    certificate->round_ms = round_ms;
+    if (++certificate->signed_in_round > PACE_TOLERANCE * certificate->settings->handshakes_per_tick) return 0;
     STACK_OF(X509) *chain = NULL;
     SSL_CTX_get0_chain_certs(certificate->holder, &chain);
     SSL_certs_clear(tls);

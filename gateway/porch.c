@@ -7,9 +7,12 @@
 #include "proto/buffer.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <utlist.h>
+
+enum { HANDSHAKES_US_PER_TICK = 30000, USUAL_US_MAX = 2000 };
 
 enum stage { STAGE_HEADER, STAGE_SILENT, STAGE_IN_LINE, STAGE_GREETED, STAGE_EXPELLED };
 
@@ -22,7 +25,7 @@ struct arrival {
     bool is_counted;
     uint64_t deadline_ms;
     struct buffer header;
-    uv_poll_t *poll; /* Until it is in line. */
+    uv_poll_t *watch; /* Until it is in line. */
     void *guest;
 };
 
@@ -33,6 +36,7 @@ struct porch {
     struct tally tally;
     struct arrival *arrivals, *line;
     uint32_t count, handshakes;
+    uint64_t spent_us, usual_us;
     int fd_max;
 };
 
@@ -41,8 +45,8 @@ static void free_handle(uv_handle_t *handle) {
 }
 
 static void stop_polling(struct arrival *arrival) {
-    if (arrival->poll) uv_close((uv_handle_t *)arrival->poll, free_handle);
-    arrival->poll = NULL;
+    if (arrival->watch) uv_close((uv_handle_t *)arrival->watch, free_handle);
+    arrival->watch = NULL;
 }
 
 static void step_off(struct arrival *arrival) {
@@ -86,11 +90,27 @@ static void greet(struct arrival *arrival) {
     arrival->entrance->greet(arrival->entrance->context, arrival->fd, arrival->address.text, arrival);
 }
 
+/* A client can put its handshake off, so each is charged at least what a whole one has cost of late. */
+static void shake_hands(struct porch *porch, struct arrival *arrival) {
+    uint64_t began_ns = uv_hrtime();
+    greet(arrival);
+    uint64_t took_us = MIN((uv_hrtime() - began_ns) / 1000, HANDSHAKES_US_PER_TICK);
+    if (took_us > porch->usual_us / 4) porch->usual_us = (7 * porch->usual_us + took_us) / 8;
+    porch->usual_us = MIN(porch->usual_us, USUAL_US_MAX);
+    porch->spent_us += MAX(took_us, porch->usual_us);
+    porch->handshakes++;
+}
+
 static void advance_line(struct porch *porch) {
-    for (; porch->line && porch->handshakes < porch->settings->handshakes_per_tick; porch->handshakes++) {
+    while (porch->line && porch->handshakes < porch->settings->handshakes_per_tick &&
+           porch->spent_us < HANDSHAKES_US_PER_TICK) {
         struct arrival *arrival = porch->line;
-        DL_DELETE2(porch->line, arrival, line_prev, line_next);
-        greet(arrival);
+        if (poll(&(struct pollfd){arrival->fd, POLLRDHUP}, 1, 0) > 0) {
+            expel(arrival, "it gave up waiting for its handshake");
+        } else {
+            DL_DELETE2(porch->line, arrival, line_prev, line_next);
+            shake_hands(porch, arrival);
+        }
     }
 }
 
@@ -102,6 +122,7 @@ static void on_timer(uv_timer_t *timer) {
     }
     bool was_idle = !porch->handshakes;
     porch->handshakes = 0;
+    porch->spent_us = 0;
     advance_line(porch);
     if (was_idle && !porch->arrivals) uv_timer_stop(timer);
 }
@@ -143,8 +164,8 @@ static void read_header(struct arrival *arrival) {
     admit(arrival);
 }
 
-static void on_readable(uv_poll_t *poll, int status, int events UNUSED) {
-    struct arrival *arrival = poll->data;
+static void on_readable(uv_poll_t *watch, int status, int events UNUSED) {
+    struct arrival *arrival = watch->data;
     struct porch *porch = arrival->entrance->porch;
     if (status < 0) {
         expel(arrival, "its connection broke");
@@ -175,21 +196,21 @@ void porch_accept(void *context, int fd, const char *address) {
         return;
     }
     uv_loop_t *loop = porch->timer.loop;
-    uv_poll_t *poll = NEW(uv_poll_t);
-    if (uv_poll_init(loop, poll, fd) != 0) {
+    uv_poll_t *watch = NEW(uv_poll_t);
+    if (uv_poll_init(loop, watch, fd) != 0) {
         close(fd);
-        free(poll);
+        free(watch);
         return;
     }
-    struct arrival *arrival = poll->data = NEW(struct arrival);
+    struct arrival *arrival = watch->data = NEW(struct arrival);
     *arrival = (struct arrival){.entrance = entrance,
                                 .fd = fd,
-                                .poll = poll,
+                                .watch = watch,
                                 .deadline_ms = uv_now(loop) + porch->settings->login_timeout_s * UINT64_C(1000)};
     snprintf(arrival->address.text, sizeof arrival->address.text, "%s", address);
     DL_APPEND(porch->arrivals, arrival);
     porch->count++;
-    uv_poll_start(poll, UV_READABLE, on_readable);
+    uv_poll_start(watch, UV_READABLE, on_readable);
     if (!uv_is_active((uv_handle_t *)&porch->timer)) uv_timer_start(&porch->timer, on_timer, TICK_MS, TICK_MS);
     if (!is_proxy) admit(arrival);
 }

@@ -2,7 +2,9 @@
 
 #include "common/log.h"
 #include "gateway/certificate.h"
+#include "gateway/outlet.h"
 #include "gateway/site.h"
+#include "gateway/transfers.h"
 #include "gateway/transport.h"
 
 #include <openssl/err.h>
@@ -10,6 +12,7 @@
 #include <utlist.h>
 
 enum { READ_PIECE = 1024, WRITE_MAX = 4 << 20, HEAD_MAX = 8 << 10, LINGER_S = 1, NUDGE_MS = 500 };
+enum { WHOLE_BINARY_MESSAGE = 0x82, SIZE_IN_2 = 126, SIZE_IN_8 = 127, BATCH_BYTES = 128 << 10 };
 
 struct web_socket {
     struct connection connection;
@@ -17,6 +20,8 @@ struct web_socket {
     struct lws *wsi;
     struct arrival *arrival;        /* Until it is a session. */
     struct web_socket *prev, *next; /* Among those that have something to write. */
+    struct outlet outlet;           /* Of a session with TLS. */
+    int fd;
     bool is_http, has_sent_text, is_closed, has_said_all;
 };
 
@@ -28,7 +33,9 @@ struct web {
     struct certificate *certificate;
     struct site site;
     struct web_socket *written, *adopting;
-    struct buffer staging; /* The library wants room before what it writes. */
+    struct transfers *transfers;
+    BIO_METHOD *outlet_method;
+    struct buffer batch, message;
     uint32_t socket_count;
     void *loops[1];
 };
@@ -62,7 +69,7 @@ static void on_close(struct connection *connection) {
 
 static void kill_socket(void *guest) {
     struct web_socket *socket = guest;
-    shutdown(lws_get_socket_fd(socket->wsi), SHUT_RDWR);
+    shutdown(socket->fd, SHUT_RDWR);
     lws_set_timeout(socket->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
 }
 
@@ -83,28 +90,74 @@ static void linger(struct web_socket *socket) {
     lws_set_timeout(socket->wsi, PENDING_TIMEOUT_USER_OK, socket->is_http ? LWS_TO_KILL_SYNC : LINGER_S);
 }
 
-static void send_unsent(struct web_socket *socket) {
-    struct buffer *unsent = &socket->connection.unsent, *staging = &socket->web->staging;
-    size_t size = unsent->size;
-    if (size && lws_partial_buffered(socket->wsi)) {
+static void give_up(struct web_socket *socket) {
+    drop_session(socket);
+    kill_socket(socket);
+    socket->has_said_all = true;
+}
+
+static void append_message(struct buffer *out, const struct buffer *payload) {
+    size_t size = payload->size, size_bytes = size < SIZE_IN_2 ? 0 : size <= UINT16_MAX ? 2 : 8;
+    uint8_t *at = buffer_extend(out, 2 + size_bytes + size);
+    *at++ = WHOLE_BINARY_MESSAGE;
+    *at++ = (uint8_t)(!size_bytes ? size : size_bytes == 2 ? SIZE_IN_2 : SIZE_IN_8);
+    while (size_bytes--) *at++ = (uint8_t)((uint64_t)size >> 8 * size_bytes);
+    memcpy(at, payload->data, size);
+}
+
+/* Appends to the batch what is to go on the wire, unless something older still waits for room there. */
+static void stage(struct web_socket *socket) {
+    struct web *web = socket->web;
+    struct buffer *unsent = &socket->connection.unsent;
+    const struct buffer *plain = unsent;
+    if (!unsent->size || socket->has_said_all) return;
+    if (socket->outlet.backlog.size || (socket->is_http && lws_partial_buffered(socket->wsi))) {
         lws_callback_on_writable(socket->wsi);
-    } else if (size) {
-        uint8_t *bytes = memcpy(buffer_reserve(staging, LWS_PRE + size) + LWS_PRE, unsent->data, size);
-        buffer_consume(unsent, size);
-        if (lws_write(socket->wsi, bytes, size, socket->is_http ? LWS_WRITE_BINARY : LWS_WRITE_RAW) < 0) {
-            drop_session(socket);
-            kill_socket(socket);
-            socket->has_said_all = true;
-        }
+        return;
+    }
+    if (socket->is_http) {
+        web->message.size = 0;
+        append_message(socket->outlet.tls ? &web->message : &web->batch, unsent);
+        plain = &web->message;
+    }
+    bool is_staged = !socket->outlet.tls || outlet_seal(&socket->outlet, plain->data, plain->size, &web->batch);
+    buffer_consume(unsent, unsent->size);
+    if (!is_staged) give_up(socket);
+}
+
+static void note_sent(struct web_socket *socket, const struct transfer *transfer) {
+    size_t sent = (size_t)MAX(transfer->result, 0), left = transfer->size - sent;
+    if (transfer->result < 0 && transfer->result != -EAGAIN) {
+        give_up(socket);
+    } else if (left && socket->outlet.tls) {
+        buffer_append(&socket->outlet.backlog, transfer->bytes + sent, left);
+        lws_callback_on_writable(socket->wsi);
+    } else if (left) {
+        /* The library keeps the rest, so that no frame of its own lands in the middle. */
+        if (lws_write(socket->wsi, transfer->bytes + sent, left, LWS_WRITE_RAW) < 0) give_up(socket);
     }
     if (socket->is_closed && !socket->has_said_all) linger(socket);
 }
 
 void web_flush(struct web *web) {
     while (web->written) {
-        struct web_socket *socket = web->written;
-        unlist(socket);
-        send_unsent(socket);
+        struct web_socket *sockets[TRANSFERS_MAX];
+        struct transfer transfers[TRANSFERS_MAX];
+        unsigned count = 0;
+        for (web->batch.size = 0; web->written && count < TRANSFERS_MAX && web->batch.size < BATCH_BYTES;) {
+            struct web_socket *socket = sockets[count] = web->written;
+            size_t before = web->batch.size;
+            unlist(socket);
+            stage(socket);
+            transfers[count] = (struct transfer){socket->fd, .size = web->batch.size - before};
+            if (transfers[count].size)
+                count++;
+            else
+                note_sent(socket, &transfers[count]);
+        }
+        for (size_t i = 0, at = 0; i < count; at += transfers[i++].size) transfers[i].bytes = web->batch.data + at;
+        transfers_send(web->transfers, transfers, count);
+        for (unsigned i = 0; i < count; i++) note_sent(sockets[i], &transfers[i]);
     }
 }
 
@@ -112,13 +165,18 @@ static void become_session(struct web_socket *socket) {
     arrival_end(socket->arrival);
     socket->arrival = NULL;
     lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0); /* The library leaves that of the TLS handshake running. */
+    if (socket->web->certificate) outlet_attach(&socket->outlet, socket->web->outlet_method, lws_get_ssl(socket->wsi));
     session_accept(socket->web->gateway, &socket->connection);
 }
 
 static void on_writable(struct web_socket *socket) {
+    if (!outlet_drain(&socket->outlet)) {
+        lws_callback_on_writable(socket->wsi);
+        return;
+    }
     if (socket->connection.unsent.size) on_write(&socket->connection);
     if (!socket->has_said_all || socket->is_http) return;
-    SSL_shutdown(lws_get_ssl(socket->wsi));
+    SSL_shutdown(socket->outlet.tls);
     ERR_clear_error();
 }
 
@@ -137,6 +195,7 @@ static void destroy(struct web_socket *socket) {
     if (socket->web->adopting == socket) socket->web->adopting = NULL;
     socket->web->socket_count--;
     buffer_free(&socket->connection.unsent);
+    buffer_free(&socket->outlet.backlog);
     free(socket);
 }
 
@@ -158,10 +217,11 @@ static int on_socket_event(struct web_socket *socket, enum lws_callback_reasons 
         return site_answer(&web->site, wsi, in, gateway_login_link(web->gateway) != NULL);
     case LWS_CALLBACK_HTTP_FILE_COMPLETION: return lws_http_transaction_completed(wsi) ? -1 : 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE: return site_confirm_upgrade(&web->site, wsi, in);
+    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_RAW_CLOSE:
         drop_session(socket);
-        unlist(socket);
+        socket->has_said_all = true;
         return 0;
     case LWS_CALLBACK_WSI_DESTROY:
         lws_set_opaque_user_data(wsi, NULL);
@@ -194,8 +254,8 @@ static void on_nudge(uv_timer_t *timer) {
 static void greet(struct web *web, int fd, const char *address, struct arrival *arrival, bool is_http) {
     static const struct transport transport = {on_write, on_set_reading, on_close};
     struct web_socket *socket = web->adopting = NEW(struct web_socket);
-    *socket =
-        (struct web_socket){.connection.transport = &transport, .web = web, .arrival = arrival, .is_http = is_http};
+    *socket = (struct web_socket){
+        .connection.transport = &transport, .web = web, .arrival = arrival, .fd = fd, .is_http = is_http};
     snprintf(socket->connection.address, sizeof socket->connection.address, "%s", address);
     arrival_set_guest(arrival, socket);
     if (!web->socket_count++) uv_timer_start(&web->nudge, on_nudge, NUDGE_MS, NUDGE_MS);
@@ -266,7 +326,10 @@ static bool start_library(struct web *web, const struct settings *settings) {
 bool web_open(struct web **opened, uv_loop_t *loop, struct gateway *gateway, struct problem *problem) {
     const struct settings *settings = gateway->settings;
     struct web *web = *opened = NEW(struct web);
-    *web = (struct web){.gateway = gateway, .loops = {loop}};
+    *web = (struct web){.gateway = gateway,
+                        .transfers = transfers_open(settings->io_uring),
+                        .outlet_method = outlet_method_new(),
+                        .loops = {loop}};
     uv_timer_init(loop, &web->nudge);
     web->nudge.data = web;
     return site_open(&web->site, settings, problem) &&
@@ -287,6 +350,9 @@ void web_free(struct web *web) {
     if (!web) return;
     if (web->context) lws_context_destroy(web->context); /* On a loop that is not its own, it takes two calls. */
     site_close(&web->site);
-    buffer_free(&web->staging);
+    transfers_close(web->transfers);
+    BIO_meth_free(web->outlet_method);
+    buffer_free(&web->batch);
+    buffer_free(&web->message);
     free(web);
 }

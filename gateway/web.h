@@ -1,8 +1,9 @@
 /* gateway/web.h: the transports that libwebsockets carries (transport.h): WebSocket, with or without TLS, and TCP with
  * TLS. The web port's plain HTTP is site.h's.
  *
- * The library's usual way to send is to ask for a callback, which costs two changes of the poll set and a round of the
- * loop. Here all that has gathered is written at once, in one system call, and only a full socket waits. */
+ * The library shakes hands and parses all that comes in. Its way to send is to ask for a callback, which costs two
+ * changes of the poll set and a round of the loop, so sessions' bytes are framed, sealed and sent here, in batches as
+ * over plain TCP. Only a full socket waits for a callback. */
 #pragma once
 #include "gateway/gateway.h"
 #include "gateway/porch.h"

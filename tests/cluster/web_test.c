@@ -215,6 +215,43 @@ START_TEST(a_session_outlives_the_time_for_its_handshake) {
 }
 END_TEST
 
+/* With these buffers the kernel takes far less than the pongs, so the gateway has to stop in the middle of a message.
+ */
+START_TEST(a_reader_that_lags_gets_every_byte_in_order) {
+    enum { PINGS = 60 };
+    struct cluster *cluster = cluster_prepare(&(struct cluster_options){.gateways = 2});
+    const char *certificate = start_with_tls(cluster, NULL);
+    struct player *players[] = {
+        LOGIN(cluster, .ca_file = certificate, .gateway = &cluster->gateways[0]),
+        LOGIN(cluster, .ca_file = certificate, .address = loopback(cluster, cluster->gateways[0].web_port),
+              .websocket = true),
+        LOGIN(cluster, .address = loopback(cluster, cluster->gateways[1].web_port), .websocket = true),
+    };
+    struct player *clock = LOGIN(cluster, .gateway = &cluster->gateways[1]);
+    uint8_t echo[REQUEST_MAX - 3];
+    for (size_t i = 0; i < COUNT_OF(players); i++) {
+        players[i]->deaf = true;
+        setsockopt(gh_client_fd(players[i]->client), SOL_SOCKET, SO_RCVBUF, &(int){40000}, sizeof(int));
+        for (int ping = 0; ping < PINGS; ping++)
+            gh_client_send(players[i]->client,
+                           MESSAGE(Gh__Ping, gh__ping, .echo = {sizeof echo, memset(echo, ping, sizeof echo)}));
+    }
+    for (int tick = 0; tick < PINGS / 2; tick++) {
+        for (size_t i = 0; i < COUNT_OF(players); i++) gh_client_flush(players[i]->client);
+        player_sync(clock);
+    }
+    for (size_t i = 0; i < COUNT_OF(players); i++) {
+        players[i]->deaf = false;
+        for (int ping = 0; ping < PINGS; ping++) {
+            const Gh__Pong *pong = AWAIT_MESSAGE(players[i], gh__pong);
+            ck_assert(pong->echo.len == sizeof echo &&
+                      memcmp(pong->echo.data, memset(echo, ping, sizeof echo), sizeof echo) == 0);
+        }
+    }
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(a_request_that_never_ends_is_cut_off) {
     struct cluster *cluster = CLUSTER(.settings = {"login-timeout-s=1"});
     ck_assert_str_eq(exchange(cluster, "", NULL), "");
@@ -309,6 +346,6 @@ SUITE("web", players_on_websocket_and_tcp_share_a_world_and_a_burst_loses_nothin
       the_web_port_serves_its_folder_and_nothing_outside_it, pages_of_other_origins_are_refused_unless_listed,
       a_stock_websocket_client_plays_over_wss, a_new_certificate_is_taken_up_and_drops_nobody,
       handshakes_wait_their_turn_and_silent_sockets_keep_nobody_out, a_session_outlives_the_time_for_its_handshake,
-      a_request_that_never_ends_is_cut_off, a_gateway_that_would_be_unsafe_or_cannot_work_says_why,
-      both_ports_serve_ipv6, behind_haproxy_the_gateway_knows_each_client_by_its_own_address,
-      bots_play_over_websocket_with_tls)
+      a_reader_that_lags_gets_every_byte_in_order, a_request_that_never_ends_is_cut_off,
+      a_gateway_that_would_be_unsafe_or_cannot_work_says_why, both_ports_serve_ipv6,
+      behind_haproxy_the_gateway_knows_each_client_by_its_own_address, bots_play_over_websocket_with_tls)
