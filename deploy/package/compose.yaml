@@ -57,5 +57,14 @@ services:
     ports: [127.0.0.1:7100:7100, 127.0.0.1:7180:7180]
     healthcheck: {test: [CMD, gatehold, probe, gateway], interval: 10s}
 
+  admin:
+    <<: *server
+    command: [gatehold, admin, --admin-listen, 0.0.0.0]
+    environment:
+      <<: *environment
+      GATEHOLD_ADMIN_TOKEN: ${ADMIN_TOKEN:?put ADMIN_TOKEN in .env}
+      GATEHOLD_ADMIN_PROXY_ENDS_TLS: "yes" # The port below is open to this machine only.
+    ports: [127.0.0.1:7190:7190]
+
 volumes:
   data:

@@ -1,4 +1,4 @@
-# What the three servers' Deployments have in common.
+# What the Deployments have in common.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: any}

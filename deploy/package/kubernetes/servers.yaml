@@ -50,6 +50,21 @@ spec:
           volumeMounts: [{name: tls, mountPath: /run/tls, readOnly: true}]
       volumes: [{name: tls, secret: {secretName: gatehold-tls, defaultMode: 0440}}]
 ---
+# On the pod's loopback, for `kubectl port-forward`.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: gatehold-admin}
+spec:
+  selector: {matchLabels: {role: admin}}
+  template:
+    metadata: {labels: {role: admin}}
+    spec:
+      containers:
+        - name: server
+          image: gatehold
+          command: [gatehold, admin, --admin-token-file, /run/gatehold/admin-token]
+          resources: {requests: {cpu: 50m, memory: 64Mi}}
+---
 apiVersion: v1
 kind: Service
 metadata: {name: gatehold}
