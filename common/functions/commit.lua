@@ -11,55 +11,56 @@
 
 local HOLDING, LINE = 6, 6
 
+--- If the write is built on what is stored: the id of each of its characters' newest line, by the holding's key.
 ---@param args string[]
 ---@param at integer The write's first holding.
 ---@param count integer
----@return boolean
-local function is_current(args, at, count)
+---@return table<string, string>?
+local function check(args, at, count)
+  local last_lines = {}
   for i = at, at + (count - 1) * HOLDING, HOLDING do
-    local stored = redis.pcall('HMGET', lib.key(args[i]), 'epoch', 'version')
-    if stored.err or (stored[1] or '') ~= args[i + 1] or (stored[2] or '0') ~= args[i + 2] then return false end
+    local stored = redis.pcall('HMGET', lib.key(args[i]), 'epoch', 'version', 'last_line')
+    if stored.err or (stored[1] or '') ~= args[i + 1] or (stored[2] or '0') ~= args[i + 2] then return nil end
+    if stored[1] then last_lines[args[i]] = stored[3] or '' end
   end
-  return true
+  return last_lines
 end
 
 ---@param args string[]
 ---@param at integer The line.
----@param last_lines table<string, string|false> By dbid; false for one that is not a character's.
+---@param last_lines table<string, string>
 local function add_line(args, at, last_lines)
-  local dbid, item = args[at], args[at + 5]
-  if last_lines[dbid] == nil then
-    local stored = redis.pcall('HMGET', lib.key('character', dbid), 'format', 'last_line')
-    last_lines[dbid] = stored[1] and (stored[2] or '') or false
-  end
+  local owner, item = 'character:' .. args[at], args[at + 5]
   local item_key = item ~= '' and lib.key('item', item)
-  local id = redis.call('XADD', lib.key('ledger'), '*', 'dbid', dbid, 'what', args[at + 1], 'amount', args[at + 2],
-    'why', args[at + 3], 'with', args[at + 4], 'item', item, 'previous', last_lines[dbid] or '',
+  local id = redis.call('XADD', lib.key('ledger'), '*', 'dbid', args[at], 'what', args[at + 1], 'amount', args[at + 2],
+    'why', args[at + 3], 'with', args[at + 4], 'item', item, 'previous', last_lines[owner] or '',
     'item_previous', item_key and redis.call('GET', item_key) or '')
-  last_lines[dbid] = last_lines[dbid] and id
+  last_lines[owner] = last_lines[owner] and id
   if item_key then redis.call('SET', item_key, id, 'PX', args[3]) end
 end
 
+--- Returns whether it was stored.
 ---@param args string[]
 ---@param at integer
 ---@param holdings integer
 ---@param lines integer
+---@return boolean
 local function store(args, at, holdings, lines)
-  local first_line = at + holdings * HOLDING
+  local first_line, last_lines = at + holdings * HOLDING, check(args, at, holdings)
+  if not last_lines then return false end
+  for i = first_line, first_line + (lines - 1) * LINE, LINE do add_line(args, i, last_lines) end
   for i = at, first_line - 1, HOLDING do
-    local key, version = lib.key(args[i]), string.format('%d', args[i + 2] + 1)
-    if args[i + 5] == '0' then
+    local key, version, last_line = lib.key(args[i]), string.format('%d', args[i + 2] + 1), last_lines[args[i]]
+    if not last_line then
       redis.call('HSET', key, 'version', version, 'data', args[i + 3])
+    elseif args[i + 5] == '0' then
+      redis.call('HSET', key, 'version', version, 'data', args[i + 3], 'last_line', last_line)
     else
-      redis.call('HSET', key, 'version', version, 'data', args[i + 3], 'stored_connection', args[i + 4],
-        'stored_seq', args[i + 5])
+      redis.call('HSET', key, 'version', version, 'data', args[i + 3], 'last_line', last_line,
+        'stored_connection', args[i + 4], 'stored_seq', args[i + 5])
     end
   end
-  local last_lines = {}
-  for i = first_line, first_line + (lines - 1) * LINE, LINE do add_line(args, i, last_lines) end
-  for dbid, id in pairs(last_lines) do
-    if id then redis.call('HSET', lib.key('character', dbid), 'last_line', id) end
-  end
+  return true
 end
 
 --- Adds what a refused write's holdings really are: key, epoch, version and data of each.
@@ -87,12 +88,8 @@ define('commit', function(args)
   while at <= #args do
     local holdings, lines, index = tonumber(args[at]), tonumber(args[at + 1]), #verdicts + 1
     at = at + 2
-    verdicts[index] = repeated and last_verdicts:sub(index, index) or is_current(args, at, holdings) and 's' or 'r'
-    if verdicts[index] == 'r' then
-      add_truths(args, at, holdings, truths)
-    elseif not repeated then
-      store(args, at, holdings, lines)
-    end
+    verdicts[index] = repeated and last_verdicts:sub(index, index) or store(args, at, holdings, lines) and 's' or 'r'
+    if verdicts[index] == 'r' then add_truths(args, at, holdings, truths) end
     at = at + holdings * HOLDING + lines * LINE
   end
   local answer = table.concat(verdicts)

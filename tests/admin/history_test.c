@@ -23,8 +23,13 @@ static void add_lines(struct ledger *ledger, uint64_t dbid, const char *what, co
     struct buffer call = {0};
     void *reply = NULL;
     argument_text(&arguments, ledger->cluster->logins[0].id); /* Any live process will do. */
-    const uint64_t head[] = {++ledger->batch, AGE_MS, 0, (uint64_t)last - (uint64_t)first + 1};
+    const uint64_t head[] = {++ledger->batch, AGE_MS, 1, (uint64_t)last - (uint64_t)first + 1};
     for (size_t i = 0; i < COUNT_OF(head); i++) argument_number(&arguments, head[i]);
+    struct cluster *cluster = ledger->cluster;
+    const char *key = dbid ? TEXT(cluster, "character:%" PRIu64, dbid) : "record:bank";
+    const char *version = redis_text(cluster, "HGET gh:%s version", key);
+    const char *holding[] = {key, redis_text(cluster, "HGET gh:%s epoch", key), *version ? version : "0", "", "0", "0"};
+    for (size_t i = 0; i < COUNT_OF(holding); i++) argument_text(&arguments, holding[i]);
     for (int amount = first; amount <= last; amount++) {
         char digits[16];
         snprintf(digits, sizeof digits, "%d", amount);
