@@ -122,7 +122,7 @@ static void on_clock(uv_timer_t *timer) {
     node->slowest_tick_us = MAX(node->slowest_tick_us, took_us);
     mesh_flush(node->mesh);
     mesh_tick(node->mesh);
-    roster_tick(&node->roster, state_to_tell(node));
+    roster_tick(&node->roster, state_to_tell(node), node->tick_due_ms);
     check_for_end(node);
 
     node->tick_due_ms += TICK_MS;
@@ -218,8 +218,7 @@ int node_run(struct node *node, struct core *core) {
     static const int stop_signals[] = {SIGINT, SIGTERM};
     uv_timeval64_t wall;
     uv_gettimeofday(&wall);
-    node->clock_shift_us =
-        ((uint64_t)wall.tv_usec + 1000000 - uv_hrtime() / 1000 % 1000000) % (TICK_MS * UINT64_C(1000));
+    node->clock_shift_us = ((uint64_t)wall.tv_usec + 1000000 - uv_hrtime() / 1000 % 1000000) % 1000000;
     node->core = core;
     uv_timer_init(node->loop, &node->clock);
     uv_prepare_init(node->loop, &node->prepare);

@@ -40,7 +40,7 @@ void node_configure(struct node *node, enum role role, const char *summary, stru
 /* False, and logged, if the process cannot start. Either way it is to be closed. */
 bool node_open(struct node *node);
 
-/* Monotonic, but shifted so that its multiples of a tick fell on the wall clock's when the process started. Processes
+/* Monotonic, but shifted so that its whole seconds fell on the wall clock's when the process started. Processes
  * on hosts whose clocks agree thus tick at the same instant. Only latency depends on that. */
 uint64_t node_now_us(const struct node *node);
 

@@ -5,9 +5,14 @@
 
 #include <utlist.h>
 
-enum { BEAT_TICKS = 5, BEAT_MS = BEAT_TICKS * TICK_MS, FORGIVEN_BEATS = 12, REPORT_TICKS = 10 };
+enum { BEAT_MS = 250, REPORT_MS = 500, FORGIVEN_BEATS = 12 };
 
 static void call_now(struct roster *roster);
+
+/* Periods start at the same instant in every process, so Redis wakes once for all their beats. */
+static bool is_due(const struct roster *roster, uint64_t last_ms, uint64_t period_ms) {
+    return roster->now_ms / period_ms != last_ms / period_ms;
+}
 
 static struct arguments starting_with_id(enum role role, uint32_t number) {
     struct arguments arguments = {0};
@@ -92,21 +97,23 @@ static void add_figures(struct roster *roster, struct arguments *arguments) {
     const char *name;
     roster->io.report(roster->io.context, figures);
     json_object_foreach (figures, name, value) {
+        if (json_equal(value, json_object_get(roster->reported, name))) continue;
         argument_text(arguments, name);
         argument_json(arguments, value);
     }
-    json_decref(figures);
-    roster->ticks_since_report = 0;
+    json_decref(roster->reported);
+    roster->reported = figures;
+    roster->reported_ms = roster->now_ms;
 }
 
 static void beat(struct roster *roster) {
     static const char *const state_names[] = {"starting", "ready", "draining"};
     struct arguments arguments = starting_with_id(roster->role, roster->number);
     argument_text(&arguments, state_names[roster->state]);
-    if (roster->ticks_since_report >= REPORT_TICKS || roster->state != roster->told_state)
+    if (is_due(roster, roster->reported_ms, REPORT_MS) || roster->state != roster->told_state)
         add_figures(roster, &arguments);
-    bool counts = roster->ticks_since_count >= BEAT_TICKS; /* A hint must not hurry anybody's lease. */
-    if (counts) roster->ticks_since_count = 0;
+    bool counts = is_due(roster, roster->counted_ms, BEAT_MS); /* A hint must not hurry anybody's lease. */
+    if (counts) roster->counted_ms = roster->now_ms;
     roster->told_state = roster->state;
     roster->store->call(roster->store, "beat", &arguments, on_beat, roster, counts);
 }
@@ -135,7 +142,8 @@ static void join(struct roster *roster) {
     argument_text(&arguments, GATEHOLD_VERSION);
     argument_text(&arguments, roster->key);
     argument_text(&arguments, roster->machine);
-    roster->ticks_since_count = 0;
+    roster->counted_ms = roster->now_ms;
+    json_object_clear(roster->reported);
     roster->store->call(roster->store, "join", &arguments, on_joined, roster, 0);
 }
 
@@ -156,12 +164,11 @@ static void call_now(struct roster *roster) {
     }
 }
 
-void roster_tick(struct roster *roster, enum process_state state) {
+void roster_tick(struct roster *roster, enum process_state state, uint64_t now_ms) {
     roster->state = state;
-    roster->ticks_since_count++;
-    roster->ticks_since_report++;
+    roster->now_ms = now_ms;
     if (roster->calling) return;
-    if (roster->ticks_since_count >= BEAT_TICKS || state != roster->told_state) call_now(roster);
+    if (is_due(roster, roster->counted_ms, BEAT_MS) || state != roster->told_state) call_now(roster);
 }
 
 void roster_hint(struct roster *roster) {
@@ -172,8 +179,11 @@ void roster_hint(struct roster *roster) {
 void roster_forgive(struct roster *roster) {
     struct member *member;
     DL_FOREACH (roster->members, member) member->beats_missed = -FORGIVEN_BEATS;
+    json_object_clear(roster->reported); /* Figures are not written to disk. */
 }
 
 void roster_free(struct roster *roster) {
     while (roster->members) forget(roster, roster->members);
+    json_decref(roster->reported);
+    roster->reported = NULL;
 }

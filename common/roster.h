@@ -37,12 +37,13 @@ struct roster {
     uint32_t number; /* 0 until it has joined. */
     struct member *members;
     enum process_state state, told_state;
-    uint32_t ticks_since_count, ticks_since_report;
+    uint64_t now_ms, counted_ms, reported_ms;
+    json_t *reported; /* The figures that Redis has, so that only changes are sent. */
     bool calling, hinted, left;
 };
 
 /* With PROCESS_STOPPED the process leaves the list, and `left` is set when it has. */
-void roster_tick(struct roster *roster, enum process_state state);
+void roster_tick(struct roster *roster, enum process_state state, uint64_t now_ms);
 
 /* The list may have changed: read it now. */
 void roster_hint(struct roster *roster);

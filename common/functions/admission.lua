@@ -10,7 +10,7 @@ local UNVOUCHED_MAX_MS, SWEPT_AT_ONCE = 10000, 500
 ---@param request LoginRequest
 ---@param account table<string, string>? nil for one that is yet to be made.
 function lib.check_admission(request, account)
-  local least = tonumber(redis.call('HGET', lib.key('game'), 'client_version_min')) or 0
+  local _, least = lib.game()
   if tonumber(request.client_version) < least then
     return lib.refuse('UPDATE_CLIENT', ('This game needs version %d of its client. Please update.'):format(least))
   end
@@ -45,7 +45,9 @@ end
 ---@param request LoginRequest
 function lib.await_turn(dbid, request)
   local queue = lib.key('queue')
-  local ahead = redis.call('ZRANK', queue, dbid) or redis.call('ZCARD', queue)
+  local waiting = redis.call('ZCARD', queue)
+  local ahead = waiting > 0 and redis.call('ZRANK', queue, dbid) or waiting
+  lib.known.has_line = waiting > 0
   if request.is_staff or ahead < room_left(request.players_max) then return nil end
   local number = redis.call('ZSCORE', queue, dbid) or lib.next_id('queue')
   redis.set_repl(redis.REPL_NONE)

@@ -3,9 +3,12 @@
 -- Redis keeps the writes of a function that fails half way, so each checks first and writes last. Each may be run
 -- twice, as an unanswered call is repeated. Ids stay strings: Lua's numbers lose digits.
 
-local prefix, database
+local prefix, database, now_ms
 
-lib = { FORMAT = '1' } -- Of accounts and characters.
+lib = {
+  FORMAT = '1', -- Of accounts and characters.
+  known = {}, -- What this call has read and does not change. Every command costs, and a login has dozens.
+}
 
 --- Registers `body`, which gets the call's arguments after the key prefix as a list.
 ---@param name string
@@ -17,6 +20,7 @@ function define(name, body, flags)
     flags = flags,
     callback = function(_, args)
       prefix, database = table.remove(args, 1):match('^([^\n]*)\n?(.*)$') -- See `scope` in common/redis_address.h.
+      now_ms, lib.known = nil, {}
       return body(args)
     end,
   })
@@ -57,8 +61,18 @@ end
 --- Redis's wall clock. It dates things and ages out leftovers; no lease or fence depends on it.
 ---@return integer
 function lib.now_ms()
-  local time = redis.call('TIME')
-  return time[1] * 1000 + math.floor(time[2] / 1000)
+  if not now_ms then
+    local time = redis.call('TIME')
+    now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
+  end
+  return now_ms
+end
+
+--- The game's entry map, nil until a shard has published one, and the oldest client that it admits.
+---@return string?, number
+function lib.game()
+  lib.known.game = lib.known.game or redis.call('HMGET', lib.key('game'), 'entry', 'client_version_min')
+  return lib.known.game[1] or nil, tonumber(lib.known.game[2]) or 0
 end
 
 --- An answer that a client is to see as an Error. `code` is a name from the Code enum, such as 'BANNED'.

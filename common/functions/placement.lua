@@ -48,15 +48,18 @@ end
 ---@param map string
 ---@return {entry: boolean, private: boolean, capacity: integer}?
 local function rules_of(map)
-  local rules = map and redis.call('HGET', lib.key('maps'), map)
-  return rules and cjson.decode(rules) or nil
+  if map and lib.known.map ~= map then
+    local rules = redis.call('HGET', lib.key('maps'), map)
+    lib.known.map, lib.known.rules = map, rules and cjson.decode(rules) or nil
+  end
+  return map and lib.known.rules
 end
 
 --- A refusal if the game does not let a client ask for this place.
 ---@param map string
 ---@param table_id string
 function lib.check_wish(map, table_id)
-  local entry = redis.call('HGET', lib.key('game'), 'entry')
+  local entry = lib.game()
   if not entry then return WAIT end
   if map == '' and table_id == '0' then return nil end
   local rules = rules_of(map ~= '' and map or entry)
@@ -99,7 +102,7 @@ local function destination(character, session, wish)
   if session and rules_of(session.map) then return session.map, session.table end
   local saved = rules_of(character.map)
   if saved and not saved.private then return character.map, '0' end
-  return redis.call('HGET', lib.key('game'), 'entry'), '0'
+  return lib.game() or '', '0'
 end
 
 --- Records a new route. Returns the session as it now is, or nil and the answer to give.
@@ -116,7 +119,7 @@ local function route(dbid, character, session, wish)
     and redis.call('EXISTS', lib.key('world', session.world)) == 1
   local world = session and stays and session.world or world_with_room(map, table_id, rules.capacity)
   if world == false then -- A journey to a table that has filled up ends at the entry map.
-    return route(dbid, character, session, { map = redis.call('HGET', lib.key('game'), 'entry'), table = '0' })
+    return route(dbid, character, session, { map = lib.game(), table = '0' })
   end
   local shard = world and redis.call('HGET', lib.key('world', world), 'shard') or nil
   local ready = lib.takes_players(shard) and shard or lib.least_loaded_shard()
@@ -135,11 +138,11 @@ local function route(dbid, character, session, wish)
       lib.event('move', 'session', id, 'dbid', dbid, 'from', session.shard, 'to', shard)
     end
   else
-    redis.call('HSET', key, 'account', character.account, 'name', character.name, 'dbid', dbid, 'gateway', '',
-      'since', lib.now_ms())
     redis.call('HSET', lib.key('online'), character.name, id)
   end
-  redis.call('HSET', key, 'shard', shard, 'world', world, 'map', map, 'table', table_id, 'state', 'placing')
+  redis.call('HSET', key, 'account', character.account, 'name', character.name, 'dbid', dbid,
+    'gateway', session and session.gateway or '', 'since', session and session.since or lib.now_ms(),
+    'shard', shard, 'world', world, 'map', map, 'table', table_id, 'state', 'placing')
   redis.call('HSET', lib.key('character', dbid), 'epoch', epoch, 'session', id)
   redis.call('SADD', lib.key('world', world, 'sessions'), id)
   redis.call('SADD', lib.key('shard', shard, 'sessions'), id)
@@ -188,16 +191,17 @@ function lib.place(dbid, request)
   if (request.map ~= '' or request.table ~= '0') and not (session and request.resume) then
     local refusal = lib.check_wish(request.map, request.table)
     if refusal then return refusal end
-    wish = { map = request.map ~= '' and request.map or redis.call('HGET', lib.key('game'), 'entry'),
+    wish = { map = request.map ~= '' and request.map or lib.game(),
       table = request.table }
     local is_there = session and session.map == wish.map and session.table == wish.table
-    if not is_there and world_with_room(wish.map, wish.table, assert(rules_of(wish.map)).capacity) == false then
+    local capacity = wish.table ~= '0' and not is_there and assert(rules_of(wish.map)).capacity or 0
+    if capacity > 0 and world_with_room(wish.map, wish.table, capacity) == false then
       return lib.refuse('FULL', 'That table is full.')
     end
   end
   local answer = not session and lib.await_turn(dbid, request) or answer_with_route(dbid, character, session, wish)
   if answer[2] ~= 'ok' then return answer end
-  if not session then lib.end_wait(dbid) end
+  if not session and lib.known.has_line then lib.end_wait(dbid) end
   -- The number only counts once a shard attaches it, so a call that is repeated late displaces nobody.
   local connection = redis.call('HINCRBY', lib.key('character', dbid), 'connections', 1)
   for _, value in ipairs({ 'connection', connection, 'wish_map', wish and wish.map or '' }) do

@@ -66,9 +66,9 @@ end
 -- Binds a connection to a character that the shard holds or is to load, and answers with the character.
 define('attach', function(args)
   local shard, dbid, epoch, connection, resumes, gateway, address = unpack(args)
-  if not lib.holds(shard, dbid, epoch) then return { 'result', 'moved' } end
   local key = lib.key('character', dbid)
-  local character = assert(lib.hash(key))
+  local character = lib.is_alive(shard) and lib.hash(key)
+  if not character or character.epoch ~= epoch then return { 'result', 'moved' } end
   local session_key = lib.key('session', character.session)
   local current = character.connection or '0'
   if tonumber(current) > tonumber(connection) then
@@ -80,10 +80,10 @@ define('attach', function(args)
     redis.call('HSET', key, 'connection', connection, 'previous_connection', current)
     lib.event('login', 'session', character.session, 'dbid', dbid, 'gateway', gateway, 'address', address)
   end
-  local carried = redis.call('HGET', session_key, 'carried')
+  local carried, party = unpack(redis.call('HMGET', session_key, 'carried', 'party'))
   redis.call('HSET', session_key, 'state', 'playing', 'gateway', gateway, 'address', address)
   redis.call('ZREM', lib.key('unsettled'), character.session)
-  lib.party_changed(redis.call('HGET', session_key, 'party'))
+  lib.party_changed(party)
   if resumes == '0' then resumes = character.previous_connection end
   -- What a session carries is good for the one placement that follows its release.
   local carried_to, state = (carried or ''):match('^(%d+) (.*)$')

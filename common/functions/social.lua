@@ -82,7 +82,7 @@ end
 function lib.social_state(id)
   local party, account = unpack(redis.call('HMGET', lib.key('session', id), 'party', 'account'))
   local muted_until = redis.call('HGET', lib.key('account', account), 'muted_until')
-  local muted_ms = math.min(math.max((tonumber(muted_until) or 0) - lib.now_ms(), 0), 1e13)
+  local muted_ms = tonumber(muted_until) and math.min(math.max(muted_until - lib.now_ms(), 0), 1e13) or 0
   return cjson.encode({
     stamp = tonumber(redis.call('HGET', lib.key('counters'), 'party-news') or 0),
     party = describe(party, members_of(party or nil)),

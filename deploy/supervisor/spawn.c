@@ -57,6 +57,7 @@ pid_t spawn_redis(const char *folder, bool durable, int output, int kept, struct
     char *const argv[] = {"redis-server",
         "--port", "0", "--unixsocket", "redis.sock", "--unixsocketperm", "600",
         "--appendonly", durable ? "yes" : "no", "--appendfsync", "always", "--no-appendfsync-on-rewrite", "no",
+        "--hz", "4", /* Its own housekeeping would be a fifth of an idle cluster's CPU. */
         "--save", "", "--maxmemory-policy", "noeviction", "--repl-diskless-sync-delay", "0",
         "--proto-max-bulk-len", "64gb", "--client-query-buffer-limit", "64gb", /* A restore sends the ledger whole. */
         NULL};

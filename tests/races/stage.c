@@ -191,7 +191,8 @@ static void tick(struct actor *actor) {
         close_end(end);
         if (actor->role == ROLE_GATEWAY) dial(actor, far_end(end)->actor, end->link.peer);
     }
-    roster_tick(&actor->roster, core->state == PROCESS_STOPPED && !all_said ? PROCESS_DRAINING : core->state);
+    roster_tick(&actor->roster, core->state == PROCESS_STOPPED && !all_said ? PROCESS_DRAINING : core->state,
+                actor->stage->now_ms);
     if (actor->roster.left) actor_crash(actor);
 }
 
