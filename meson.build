@@ -5,7 +5,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE', '-DGATEHOLD_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wformat=2', '-Wno-format-nonliteral', '-Wstrict-prototypes', '-Wvla',
-    '-Wno-missing-field-initializers', '-fstack-protector-strong', '-fstack-clash-protection', '-fcf-protection'),
+    '-Wno-missing-field-initializers', '-Wno-error=deprecated-declarations', '-fstack-protector-strong', '-fstack-clash-protection', '-fcf-protection'),
   language: 'c')
 if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')

@@ -25,7 +25,8 @@ const char *everything_stored(struct cluster *cluster) {
         "table.sort(keys)\n"
         "for _, key in ipairs(keys) do\n"
         "  local read = reads[redis.call('TYPE', key).ok]\n"
-        "  if not key:find('^gh:process:') then all[#all + 1] = {key, redis.call(read[1], key, unpack(read, 2))} end\n"
+        "  local is_clock = key:find('^gh:process:') or key == 'gh:sweeping'\n"
+        "  if not is_clock then all[#all + 1] = {key, redis.call(read[1], key, unpack(read, 2))} end\n"
         "end\n"
         "return all";
     return redis_text(cluster, "EVAL %s 0", script);

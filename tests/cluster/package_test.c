@@ -61,7 +61,7 @@ END_TEST
 
 /* It looks for programs only where they are really installed, so the units are first told the prefix, $0. */
 static const char VERIFY_UNITS[] = "cd \"$0/lib/systemd/system\"\n"
-                                   "sed -i \"s|=gatehold\\([ -]\\)|=$(realpath \"$0\")/bin/gatehold\\1|\" *\n"
+                                   "sed -i \"/^Exec/s|=gatehold\\([ -]\\)|=$(realpath \"$0\")/bin/gatehold\\1|\" *\n"
                                    "systemd-analyze verify --man=no --recursive-errors=no ./*.service";
 
 START_TEST(systemd_finds_no_fault_in_the_units) {

@@ -69,7 +69,9 @@ START_TEST(a_restart_runs_the_programs_on_disk_and_keeps_the_old_if_they_fail) {
     replace_shard_program(cluster, "#!/bin/sh\necho the new build; exec '" BUILD_DIR "/gatehold-world'\n");
     ck_assert_uint_eq(
         json_array_size(json_object_get(printed_json(GATEHOLD(cluster, "restart", "--json")), "replaced")), 3);
-    AWAIT(cluster, strcmp(player_session(players[0], "gateway"), "gateway-2") == 0);
+    for (uint32_t i = 0; i < TABLES; i++)
+        AWAIT(cluster, strcmp(player_session(players[i], "gateway"), "gateway-2") == 0 &&
+                           gh_client_state(players[i]->client) == GH_STATE_PLAYING);
     assert_still_playing(players);
     ck_assert_str_eq(player_session(players[0], "shard"), "world-2");
     ck_assert_uint_eq(players[0]->welcome->session_id, session);
