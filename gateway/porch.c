@@ -102,9 +102,10 @@ static void shake_hands(struct porch *porch, struct arrival *arrival) {
 }
 
 static void advance_line(struct porch *porch) {
-    while (porch->line && porch->handshakes < porch->settings->handshakes_per_tick &&
-           porch->spent_us < HANDSHAKES_US_PER_TICK) {
-        struct arrival *arrival = porch->line;
+    struct arrival *arrival, *next;
+    DL_FOREACH_SAFE2 (porch->line, arrival, next, line_next) {
+        if (porch->handshakes >= porch->settings->handshakes_per_tick || porch->spent_us >= HANDSHAKES_US_PER_TICK)
+            return;
         if (poll(&(struct pollfd){arrival->fd, POLLRDHUP}, 1, 0) > 0) {
             expel(arrival, "it gave up waiting for its handshake");
         } else {
@@ -184,17 +185,8 @@ static void on_readable(uv_poll_t *watch, int status, int events UNUSED) {
     }
 }
 
-void porch_accept(void *context, int fd, const char *address) {
-    const struct entrance *entrance = context;
+static void step_on(const struct entrance *entrance, int fd, const char *address, bool is_proxy) {
     struct porch *porch = entrance->porch;
-    bool is_proxy = networks_contain(&porch->proxies, address);
-    /* The lowest free descriptor is the one given, so a high one means that few are left. */
-    if (porch->count >= porch->settings->half_open_max || (porch->arrivals && fd >= porch->fd_max))
-        expel(porch->arrivals, "newer connections need its room");
-    if (entrance->adopt && !is_proxy) {
-        entrance->adopt(entrance->context, fd, address);
-        return;
-    }
     uv_loop_t *loop = porch->timer.loop;
     uv_poll_t *watch = NEW(uv_poll_t);
     if (uv_poll_init(loop, watch, fd) != 0) {
@@ -213,6 +205,19 @@ void porch_accept(void *context, int fd, const char *address) {
     uv_poll_start(watch, UV_READABLE, on_readable);
     if (!uv_is_active((uv_handle_t *)&porch->timer)) uv_timer_start(&porch->timer, on_timer, TICK_MS, TICK_MS);
     if (!is_proxy) admit(arrival);
+}
+
+void porch_accept(void *context, int fd, const char *address) {
+    const struct entrance *entrance = context;
+    struct porch *porch = entrance->porch;
+    bool is_proxy = networks_contain(&porch->proxies, address), has_others = porch->arrivals;
+    if (entrance->adopt && !is_proxy)
+        entrance->adopt(entrance->context, fd, address);
+    else
+        step_on(entrance, fd, address, is_proxy);
+    /* The lowest free descriptor is the one given, so a high one means that few are left. */
+    if (has_others && (porch->count > porch->settings->half_open_max || fd >= porch->fd_max))
+        expel(porch->arrivals, "newer connections need its room");
 }
 
 struct porch *porch_open(uv_loop_t *loop, const struct settings *settings, struct problem *problem) {
@@ -238,6 +243,7 @@ static void free_porch(uv_handle_t *timer) {
 
 void porch_close(struct porch *porch) {
     if (!porch) return;
-    while (porch->arrivals) expel(porch->arrivals, "the gateway is stopping");
+    struct arrival *arrival, *next;
+    DL_FOREACH_SAFE (porch->arrivals, arrival, next) expel(arrival, "the gateway is stopping");
     uv_close((uv_handle_t *)&porch->timer, free_porch);
 }

@@ -27,7 +27,7 @@ struct entrance {
 struct porch *porch_open(uv_loop_t *loop, const struct settings *settings, struct problem *problem);
 
 /* A listener_accepted, whose context is a struct entrance. */
-void porch_accept(void *entrance, int fd, const char *address);
+void porch_accept(void *context, int fd, const char *address);
 
 /* Before the transports. The memory goes once the loop has run. NULL is fine. */
 void porch_close(struct porch *porch);

@@ -5,7 +5,11 @@
 
 #include <sys/resource.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(name) 0 // NOLINT: GCC before 14 lacks it.
+#endif
+/* A sanitizer keeps freed memory. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { MEMORY_IS_PLAIN = false };
 #else
 enum { MEMORY_IS_PLAIN = true };

@@ -149,7 +149,7 @@ END_TEST
 START_TEST(a_stock_websocket_client_plays_over_wss) {
     struct cluster *cluster = prepare();
     const char *certificate = start_with_tls(cluster, NULL);
-    struct command played = RUN(cluster, "/usr/bin/python3", SOURCE_DIR "/tests/cluster/stock_client.py",
+    struct command played = RUN(cluster, "/usr/bin/python3", (SOURCE_DIR "/tests/cluster/stock_client.py"),
                                 TEXT(cluster, "wss://127.0.0.1:%u/ws", cluster->gateways[0].web_port), certificate);
     ck_assert_msg(played.status == 0, "%s", played.err);
     ck_assert_str_eq(played.out, "Requests must count seq up from 1.\nclosed with 1000\ntext closed with 1003\n");
