@@ -49,9 +49,14 @@ static void stop_polling(struct arrival *arrival) {
     arrival->watch = NULL;
 }
 
+static void leave_line(struct arrival *arrival) {
+    DL_DELETE2(arrival->entrance->porch->line, arrival, line_prev, line_next);
+    arrival->stage = STAGE_SILENT;
+}
+
 static void step_off(struct arrival *arrival) {
     struct porch *porch = arrival->entrance->porch;
-    if (arrival->stage == STAGE_IN_LINE) DL_DELETE2(porch->line, arrival, line_prev, line_next);
+    if (arrival->stage == STAGE_IN_LINE) leave_line(arrival);
     if (arrival->is_counted) tally_leave(&porch->tally, arrival->address.text);
     DL_DELETE(porch->arrivals, arrival);
     porch->count--;
@@ -106,12 +111,11 @@ static void advance_line(struct porch *porch) {
     DL_FOREACH_SAFE2 (porch->line, arrival, next, line_next) {
         if (porch->handshakes >= porch->settings->handshakes_per_tick || porch->spent_us >= HANDSHAKES_US_PER_TICK)
             return;
-        if (poll(&(struct pollfd){arrival->fd, POLLRDHUP}, 1, 0) > 0) {
+        leave_line(arrival);
+        if (poll(&(struct pollfd){arrival->fd, POLLRDHUP}, 1, 0) > 0)
             expel(arrival, "it gave up waiting for its handshake");
-        } else {
-            DL_DELETE2(porch->line, arrival, line_prev, line_next);
+        else
             shake_hands(porch, arrival);
-        }
     }
 }
 
