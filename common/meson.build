@@ -9,6 +9,7 @@ functions_header = custom_target('functions.h', output: 'functions.h', capture: 
     'functions/sessions.lua',
     'functions/worlds.lua',
     'functions/commit.lua',
+    'functions/terrain.lua',
     'functions/social.lua',
     'functions/views.lua',
     'functions/scaling.lua',

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/node.h"
 #include "world/shard/game.h"
+#include "world/tools.h"
 
 static void before_sleep(void *shard) {
     shard_settle(shard);
@@ -29,6 +30,9 @@ static int serve(struct node *node) {
 }
 
 int main(int argc, char **argv) {
+    bool as_json = argc == 4 && strcmp(argv[3], "--json") == 0;
+    if (argc == 3 + as_json && strcmp(argv[1], "--check") == 0) return tool_check(argv[2], as_json);
+    if (argc == 3 && strcmp(argv[1], "--new") == 0) return tool_new(argv[2]);
     struct node node;
     struct command_line line = {0};
     node_configure(&node, ROLE_WORLD, "A shard: it runs worlds of the game, and saves their players.", &line, argc,

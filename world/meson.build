@@ -1,7 +1,49 @@
 subdir('map')
 
+lua = dependency('lua5.4', 'lua-5.4')
+
 world_library = static_library('world',
+  'game/content/catalogue.c',
+  'game/content/content.c',
+  'game/content/declarations.c',
+  'game/content/fields.c',
+  'game/content/load.c',
+  'game/content/messages.c',
+  'game/content/places.c',
+  'game/content/terrain.c',
   'game/game.c',
+  'game/play/body.c',
+  'game/play/character.c',
+  'game/play/combat.c',
+  'game/play/companions.c',
+  'game/play/ground.c',
+  'game/play/items.c',
+  'game/play/monsters.c',
+  'game/play/npcs.c',
+  'game/play/quests.c',
+  'game/play/reload.c',
+  'game/play/report.c',
+  'game/play/routes.c',
+  'game/play/scene.c',
+  'game/play/skills.c',
+  'game/play/snapshot.c',
+  'game/play/trade.c',
+  'game/play/travel.c',
+  'game/play/vitals.c',
+  'game/value/estate.c',
+  'game/value/record.c',
+  'game/value/stored.c',
+  'game/value/transaction.c',
+  'game/value/value.c',
+  'script/convert.c',
+  'script/declarations.c',
+  'script/documents.c',
+  'script/entities.c',
+  'script/handles.c',
+  'script/holders.c',
+  'script/state.c',
+  'script/tasks.c',
+  'script/worlds.c',
   'shard/commands.c',
   'shard/commit.c',
   'shard/entity.c',
@@ -19,7 +61,9 @@ world_library = static_library('world',
   'social/chat.c',
   'social/party.c',
   'social/social.c',
-  dependencies: [common, maps])
-world = declare_dependency(link_with: world_library, dependencies: [common, maps])
+  'tools.c',
+  dependencies: [common, maps, lua])
+world = declare_dependency(link_with: world_library, dependencies: [common, maps, lua])
 
 install_subdir('demo', install_dir: get_option('datadir') / 'gatehold')
+install_subdir('template', install_dir: get_option('datadir') / 'gatehold')

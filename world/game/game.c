@@ -1,152 +1,150 @@
-/* world/game/game.c: a game that is maps alone: any may be entered, and players only walk. */
+/* world/game/game.c: the rules' answer to world/shard/game.h, for the game and its worlds.
+ *
+ *   content/  a game folder, loaded and checked
+ *   value/    what characters and records hold, and the transactions that change it
+ *   play/     scenes, bodies and the rules themselves; the calls about players are answered there */
 #include "world/shard/game.h"
 
-#include "world/map/tiled.h"
-#include "world/shard/walk.h"
+#include "common/mail.h"
+#include "world/game/play/rules.h"
+#include "world/game/value/record.h"
 #include "world/social/social.h"
 
-#include <dirent.h>
-#include <errno.h>
-
-struct named_map {
-    char *name;
-    struct map *map;
-};
-
-struct game {
-    struct named_map *maps;
-    size_t map_count;
-    struct shard *shard; /* NULL until it is started. */
-};
-
-static int is_map_file(const struct dirent *entry) {
-    const char *dot = strrchr(entry->d_name, '.');
-    return dot && entry->d_name[0] != '.' &&
-           (strcasecmp(dot, ".tmx") == 0 || strcasecmp(dot, ".tmj") == 0 || strcasecmp(dot, ".json") == 0);
-}
-
-static bool add_map(struct game *game, const char *folder, const char *file, struct problem *problem) {
-    char *path = text_format("%s/%s", folder, file);
-    struct map *map = tiled_load(path, problem);
-    free(path);
-    if (!map) return false;
-    game->maps[game->map_count++] = (struct named_map){must(strndup(file, (size_t)(strrchr(file, '.') - file))), map};
-    return map->blocked_count < (uint32_t)map->width * map->height || fail(problem, "%s: no tile is open", map->path);
-}
+enum { HANDLES_MAX = 10000000, RECORD_SWEEP_TICKS = 10 * TICKS_PER_S };
 
 struct game *game_load(const char *folder, struct problem *problem) {
-    char *maps = text_format("%s/maps", folder);
-    struct dirent **files = NULL;
-    int count = scandir(maps, &files, is_map_file, alphasort);
-    bool loaded = count > 0 || fail(problem, "%s: %s", maps, count ? strerror(errno) : "no map is in it");
+    struct content *content = content_load(folder, problem);
+    if (!content) return NULL;
     struct game *game = NEW(struct game);
-    game->maps = NEW_ARRAY(struct named_map, MAX(count, 0));
-    for (int i = 0; i < count; i++) {
-        loaded = loaded && add_map(game, maps, files[i]->d_name, problem);
-        free(files[i]);
-    }
-    free(files);
-    free(maps);
-    if (loaded) return game;
-    game_free(game);
-    return NULL;
+    game->content = content;
+    uid_array_init(&game->scenes, HANDLES_MAX, 0);
+    uid_array_init(&game->record_handles, HANDLES_MAX, 0);
+    return game;
+}
+
+void game_start(struct shard *shard) {
+    struct game *game = shard->game;
+    game->shard = shard;
+    social_start(shard);
+    if (game->content->script) script_start(game->content->script, game);
 }
 
 void game_free(struct game *game) {
     if (game->shard) social_free(game->shard);
-    for (size_t i = 0; i < game->map_count; i++) {
-        free(game->maps[i].name);
-        map_free(game->maps[i].map);
-    }
-    free(game->maps);
+    reload_free(game);
+    records_free(game);
+    content_free(game->content);
+    uid_array_free(&game->scenes);
+    uid_array_free(&game->record_handles);
+    uid_list_free(&game->gathered);
     free(game);
 }
 
 void game_describe(const struct game *game, struct arguments *manifest) {
-    argument_text(manifest, game->maps[0].name);
-    for (size_t i = 0; i < game->map_count; i++) {
-        argument_text(manifest, game->maps[i].name);
-        argument_text(manifest, "{\"entry\":true,\"tables\":true,\"private\":false,\"capacity\":0}");
+    argument_text(manifest, game->content->entry->is.key);
+    EACH_DEFINITION (const struct place, place, game->content, DEFINE_MAP) {
+        json_t *rules = json_pack("{sbsbsbsisisi}", "entry", place->is_entry, "tables", place->has_tables, "private",
+                                  place->is_for_parties, "capacity", (int)place->capacity, "width", place->map->width,
+                                  "height", place->map->height);
+        argument_text(manifest, place->is.key);
+        argument_json(manifest, rules);
+        json_decref(rules);
     }
 }
 
+static void publish_terrain(struct game *game) {
+    struct arguments arguments = {0};
+    json_t *no_classes = must(json_pack("[s]", ""));
+    EACH_DEFINITION (const struct place, place, game->content, DEFINE_MAP) {
+        argument_text(&arguments, place->is.key);
+        argument_json(&arguments, place->map->class_names ?: no_classes);
+        argument_number(&arguments, LIST_COUNT(struct band, &place->bands));
+        EACH (const struct band, band, &place->bands) {
+            argument_number(&arguments, band->first_row);
+            argument_bytes(&arguments, band->packed.data, band->packed.size);
+        }
+    }
+    json_decref(no_classes);
+    game->shard->store->call(game->shard->store, "publish_terrain", &arguments, NULL, NULL, 0);
+    game->published_as = game->shard->number;
+}
+
 const struct map *game_map(const struct game *game, const char *name) {
-    for (size_t i = 0; i < game->map_count; i++)
-        if (strcmp(game->maps[i].name, name) == 0) return game->maps[i].map;
-    return NULL;
-}
-
-bool game_character_load(struct player *player, const char *data, size_t size, struct problem *problem UNUSED) {
-    free(player->character);
-    player->character = must(strndup(data, size));
-    return true;
-}
-
-void game_character_save(const struct player *player, struct buffer *data) {
-    buffer_append(data, player->character, strlen(player->character));
-}
-
-void game_character_free(struct player *player) {
-    free(player->character);
-}
-
-struct tile game_spawn_tile(struct player *player) {
-    return map_random_open(player->world->map, &player->world->shard->random);
-}
-
-void game_player_enter(struct player *player, json_t *carried UNUSED) {
-    Gh__Look look = GH__LOOK__INIT;
-    look.name = player->name;
-    entity_set_look(player->entity, &look);
-    social_player_enter(player);
-}
-
-void game_step(struct entity *entity, struct tile to) {
-    walk_put(entity, to);
-}
-
-bool game_may_walk(struct player *player UNUSED, uint32_t seq UNUSED, struct tile goal UNUSED) {
-    return true;
-}
-
-const struct route *game_route(uint32_t id) {
-    return social_route(id);
-}
-
-bool game_mail(struct shard *shard, const char *command, json_t *letter) {
-    return social_mail(shard, command, letter);
-}
-
-bool game_world_is_settled(const struct world *world UNUSED) {
-    return true;
-}
-
-void game_start(struct shard *shard) {
-    shard->game->shard = shard;
-    social_start(shard);
+    const struct place *place = content_find(game->content, DEFINE_MAP, name);
+    return place ? place->map : NULL;
 }
 
 void game_tick(struct shard *shard) {
+    struct game *game = shard->game;
     social_tick(shard);
+    reload_tick(game);
+    if (shard->number && game->published_as != shard->number) publish_terrain(game);
+    if (++game->ticks % RECORD_SWEEP_TICKS == 0) records_sweep(game);
+    if (!game->content->script) return;
+    for (struct world *world = shard->worlds; world; world = world->by_id.next)
+        if (world->scene && world->state != WORLD_LEAVING) scene_sweep(world->scene);
+    script_tick(game->content->script);
 }
 
-void game_player_connect(struct player *player) {
-    social_player_connect(player);
+static void deliver(struct shard *shard, json_t *letter) {
+    const char *map = letter_text(letter, "map");
+    const json_t *table = json_object_get(letter, "table");
+    for (struct world *world = shard->worlds; world; world = world->by_id.next) {
+        if ((world->state != WORLD_OPEN && world->state != WORLD_FREEZING) ||
+            (*map && strcmp(map, world->map_name) != 0) || (table && json_integer_value(table) != world->table))
+            continue;
+        script_notify(
+            world, NULL,
+            &(struct call){EVENT_LETTER,
+                           NULL,
+                           {AS_WORLD, AS_TEXT(letter_text(letter, "name")), AS_JSON(json_object_get(letter, "data"))}});
+    }
 }
 
-void game_player_leave(struct player *player) {
-    social_player_leave(player);
+bool game_mail(struct shard *shard, const char *command, json_t *letter) {
+    if (strcmp(command, "reload") == 0)
+        reload_begin(shard->game, letter);
+    else if (strcmp(command, "script") == 0)
+        deliver(shard, letter);
+    else
+        return social_mail(shard, command, letter);
+    return true;
 }
 
-void game_player_inspect(const struct player *player, json_t *details) {
-    social_player_inspect(player, details);
+void game_world_open(struct world *world, json_t *snapshot) {
+    struct scene *scene = world->scene = NEW(struct scene);
+    scene->world = world;
+    scene->handle = uid_create(&game_of(world)->scenes, scene);
+    scene->place = content_find(content_of(world), DEFINE_MAP, world->map_name);
+    scene_fill(scene, snapshot);
+    if (!snapshot) script_notify(world, NULL, &(struct call){EVENT_OPEN, NULL, {AS_WORLD}});
 }
 
-void game_world_open(struct world *world UNUSED, json_t *snapshot UNUSED) {}
-void game_world_tick(struct world *world UNUSED) {}
-void game_world_freeze(struct world *world UNUSED) {}
-void game_world_save(struct world *world UNUSED, json_t *snapshot UNUSED) {}
-void game_world_close(struct world *world UNUSED) {}
-void game_player_disconnect(struct player *player UNUSED) {}
-void game_player_carry(struct player *player UNUSED, json_t *carried UNUSED) {}
-void game_wake(struct entity *entity UNUSED) {}
+void game_world_tick(struct world *world) {
+    scene_tick(world->scene);
+}
+
+void game_world_freeze(struct world *world) {
+    for (uint32_t i = 0; i < world->player_count; i++) character_interrupt(world->players[i]);
+}
+
+bool game_world_is_settled(const struct world *world) {
+    const struct scene *scene = world->scene;
+    return !scene->outbox.count && !scene->reading_tasks;
+}
+
+void game_world_save(struct world *world, json_t *snapshot) {
+    scene_save(world->scene, snapshot);
+}
+
+void game_world_close(struct world *world) {
+    struct scene *scene = world->scene;
+    if (content_of(world)->script) script_end_readers(content_of(world)->script, scene);
+    scene_clear(scene);
+    outbox_free(&scene->outbox);
+    ruin_free(scene);
+    json_decref(scene->data);
+    uid_destroy(&game_of(world)->scenes, scene->handle);
+    free(scene);
+    world->scene = NULL;
+}
