@@ -71,7 +71,8 @@ end
 define_for_account('ban', function(by, dbid, account, for_ms, reason)
   local until_ms = deadline(for_ms)
   redis.call('HSET', account, 'banned_until', until_ms, 'ban_reason', reason)
-  redis.call('HINCRBY', account, 'generation', 1)
+  -- A guest's token is its only way in, so ending that would make every ban final.
+  if redis.call('HEXISTS', account, 'guest') == 0 then redis.call('HINCRBY', account, 'generation', 1) end
   lib.admin_event(by, 'ban', 'dbid', dbid, 'until', until_ms, 'reason', reason)
 end)
 

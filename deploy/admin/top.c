@@ -45,14 +45,15 @@ static void draw(const json_t *status, const json_t *before) {
 }
 
 /* Once it has seen the cluster, it waits out whatever happens to Redis. */
-static int watch(const struct settings *settings, uint32_t count, struct problem *problem) {
+static bool watch(const struct settings *settings, const void *screens, struct problem *problem) {
+    uint32_t count = *(const uint32_t *)screens;
     json_t *before = NULL;
     for (uint32_t shown = 0; !count || shown < count; shown++) {
         struct admin admin;
         if (shown) sleep(1);
         json_t *status = admin_open(&admin, settings, problem) ? status_run(NULL, &admin, problem) : NULL;
         admin_close(&admin);
-        if (!status && !shown) return EXIT_FAILURE;
+        if (!status && !shown) return false;
         fputs(isatty(STDOUT_FILENO) ? "\033[H\033[J" : shown ? "\n" : "", stdout);
         status ? draw(status, before) : print_line(problem->text, stdout);
         json_decref(before);
@@ -60,27 +61,13 @@ static int watch(const struct settings *settings, uint32_t count, struct problem
         if (fflush(stdout) != 0) break;
     }
     json_decref(before);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 int top_main(int argc, char **argv) {
     uint32_t count = 0;
     const struct option_row count_row = {"count", OPTION_NUMBER, .help = "Stop after this many screens", .least = 1,
                                          .most = UINT32_MAX};
-    struct command_line line = {FOR_COMMANDS, &count_row, 1, &count};
-    struct settings settings;
-    struct problem problem;
-    int status = EXIT_SUCCESS;
-    if (!settings_load(&settings, &line, argc - 1, argv + 1, &problem) ||
-        (line.word_count && !fail(&problem, "did not expect \"%s\". See `gatehold top --help`", line.words[0]))) {
-        status = EXIT_USAGE;
-    } else if (line.wants_help) {
-        puts("Usage: gatehold top [options]\n\nShows each process's load once a second, until Ctrl-C.\n\nOptions:");
-        settings_print_help(&line, stdout);
-    } else {
-        status = watch(&settings, count, &problem);
-    }
-    if (status != EXIT_SUCCESS) print_problem(&problem);
-    settings_free(&settings, &line);
-    return status;
+    return command_main(argc, argv, (struct command_line){FOR_COMMANDS, &count_row, 1, &count},
+                        "Shows each process's load once a second, until Ctrl-C.", watch);
 }

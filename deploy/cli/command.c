@@ -2,6 +2,7 @@
 
 #include "common/mail.h"
 #include "common/text.h"
+#include "deploy/cli/print.h"
 
 const struct command *command_find(const char *name, struct problem *problem) {
     struct nearest nearest = {.wrong = name};
@@ -74,6 +75,28 @@ json_t *command_carry_out(const struct command *command, const json_t *arguments
     json_t *result = command->run(arguments, admin, problem);
     if (result && command->recorded) admin_record(admin, command->name, 0, letter_text(result, "message"));
     return result;
+}
+
+int command_main(int argc, char **argv, struct command_line line, const char *usage,
+                 bool (*run)(const struct settings *settings, const void *own_values, struct problem *problem)) {
+    struct settings settings;
+    struct problem problem;
+    const char *name = argv[0];
+    int status = EXIT_SUCCESS;
+    if (!settings_load(&settings, &line, argc - 1, argv + 1, &problem) ||
+        (line.word_count && !fail(&problem, "did not expect \"%s\". See `gatehold %s --help`", line.words[0], name))) {
+        status = EXIT_USAGE;
+    } else if (line.wants_help) {
+        printf("Usage: gatehold %s [options]\n\n%s\n\nOptions:\n", name, usage);
+        settings_print_help(&line, stdout);
+    } else if (line.wants_version) {
+        puts("gatehold " GATEHOLD_VERSION);
+    } else if (!run(&settings, line.own_values, &problem)) {
+        status = EXIT_FAILURE;
+    }
+    if (status != EXIT_SUCCESS) print_problem(&problem);
+    settings_free(&settings, &line);
+    return status;
 }
 
 json_t *with_message(json_t *result, const char *format, ...) {

@@ -49,5 +49,9 @@ json_t *command_arguments(const struct command *command, json_t *given, struct p
 json_t *command_carry_out(const struct command *command, const json_t *arguments, struct admin *admin,
                           struct problem *problem);
 
+/* The `main` of a command that takes only flags. `usage` heads its --help, and `run` gets the line's own values. */
+int command_main(int argc, char **argv, struct command_line line, const char *usage,
+                 bool (*run)(const struct settings *settings, const void *own_values, struct problem *problem));
+
 /* Adds a "message" for people to a result, and returns it. */
 json_t *with_message(json_t *result, const char *format, ...) PRINTF_LIKE(2);

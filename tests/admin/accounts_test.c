@@ -22,6 +22,9 @@ START_TEST(a_new_password_ends_the_old_one_with_its_session_and_tokens) {
     ck_assert_int_eq(REFUSAL(cluster, .token = thief->token), GH__CODE__CODE_BAD_CREDENTIALS);
     ck_assert_int_eq(REFUSAL(cluster, .account = "Mira", .password = "old secret"), GH__CODE__CODE_BAD_CREDENTIALS);
     LOGIN(cluster, .account = "Mira", .password = "new secret ");
+    uint64_t guest = LOGIN(cluster)->welcome->dbid;
+    succeeded(pipe_password(cluster, "guest-2", "secret"));
+    ck_assert_uint_eq(LOGIN(cluster, .account = "guest-2", .password = "secret")->welcome->dbid, guest);
     ck_assert_ptr_null(strstr(everything_stored(cluster), "secret"));
     cluster_end(cluster);
 }

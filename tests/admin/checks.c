@@ -63,3 +63,8 @@ const char *body_of(const char *response) {
     ck_assert_msg(end, "no body in %.500s", response);
     return end + strlen("\r\n\r\n");
 }
+
+const char shop_script[] = "game.rules { slots = 3 }\n"
+                           "game.currency('gold', { cap = 1000000 })\n"
+                           "game.item('potion', { title = 'Potion', stack = 5 })\n"
+                           "game.item('sword', { unique = true })\n";

@@ -4,6 +4,11 @@
 #include "tests/support/suite.h"
 #include "tests/support/up.h"
 
+/* A game with a bag of three slots. */
+extern const char shop_script[];
+#define SHOP_GAME \
+    { "game.lua", shop_script }
+
 /* A command that must succeed, and its output. */
 #define DONE(cluster, ...) succeeded(GATEHOLD(cluster, __VA_ARGS__))
 const char *succeeded(struct command command);
@@ -32,5 +37,5 @@ void port_close(struct port *port);
 const char *port_post(const struct port *port, const char *command, const char *arguments);
 const char *body_of(const char *response);
 
-/* All that Redis holds, as one text, but for the processes' own changing figures. */
+/* All that Redis holds, as one text, but for the processes' figures and the sweeper's clock. */
 const char *everything_stored(struct cluster *cluster);

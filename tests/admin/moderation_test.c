@@ -71,6 +71,17 @@ START_TEST(a_ban_ends_the_session_and_its_tokens_for_good) {
 }
 END_TEST
 
+START_TEST(a_banned_guest_gets_its_character_back_afterwards) {
+    struct cluster *cluster = CLUSTER();
+    struct player *guest = LOGIN(cluster);
+    DONE(cluster, "ban", "guest-1");
+    ck_assert_int_eq(REFUSAL(cluster, .token = guest->token), GH__CODE__CODE_BANNED);
+    DONE(cluster, "unban", "dbid:1");
+    ck_assert_uint_eq(LOGIN(cluster, .token = guest->token)->welcome->dbid, guest->welcome->dbid);
+    cluster_end(cluster);
+}
+END_TEST
+
 static long long redis_now_ms(struct cluster *cluster) {
     return redis_number(cluster, "TIME") * 1000;
 }
@@ -153,7 +164,10 @@ START_TEST(a_mistake_is_explained_and_changes_nothing) {
     assert_contains(FAILED(cluster, "maintenance", "--message", "Soon"), "maintenance on");
     assert_contains(FAILED(cluster, "announce", ""), "nothing to announce");
     assert_contains(FAILED(cluster, "history", "--after", "yesterday"), "a line's id");
-    ck_assert(strcmp(everything_stored(cluster), before) == 0);
+    const char *after = everything_stored(cluster);
+    size_t same = 0;
+    while (before[same] && before[same] == after[same]) same++;
+    ck_assert_msg(before[same] == after[same], "this changed: %.200s", after + same - MIN(same, 100));
     assert_contains(failed(RUN(cluster, GATEHOLD_PROGRAM, "ban", "Mira", "--dir", cluster->game)), "gatehold up");
     cluster_end(cluster);
 }
@@ -194,7 +208,7 @@ END_TEST
 
 SUITE("moderation", a_kick_returns_once_the_player_is_out_and_tells_why, a_kick_reaches_a_player_whose_shard_has_died,
       a_ban_reaches_a_player_between_worlds, a_kick_passes_over_a_stalled_shard_and_spares_the_next_session,
-      a_ban_ends_the_session_and_its_tokens_for_good, a_timed_ban_runs_out,
-      a_mute_counts_at_once_and_outlasts_the_session, an_announcement_reaches_every_shard,
+      a_ban_ends_the_session_and_its_tokens_for_good, a_banned_guest_gets_its_character_back_afterwards,
+      a_timed_ban_runs_out, a_mute_counts_at_once_and_outlasts_the_session, an_announcement_reaches_every_shard,
       maintenance_admits_only_staff_and_turns_nobody_out, a_mistake_is_explained_and_changes_nothing,
       admins_actions_are_in_the_events_as_text, top_shows_rates_for_every_process)

@@ -70,7 +70,7 @@ START_TEST(only_a_token_in_the_header_acts_and_only_from_our_own_page) {
         ck_assert_ptr_null(strcasestr(response, "access-control-allow"));
     }
     assert_status(CURL(cluster, metrics), 401);
-    assert_status(CURL(cluster, "-H", "Authorization: Bearer " METRICS_TOKEN, metrics), 200);
+    assert_status(CURL(cluster, "--oauth2-bearer", METRICS_TOKEN, metrics), 200);
     assert_status(CURL(cluster, "--path-as-is", TEXT(cluster, "%s/../admin-token", port.url)), 404);
     const char *page = CURL(cluster, port.url);
     assert_contains(page, "default-src 'none'");

@@ -95,8 +95,7 @@ static void begin_work(struct exchange *exchange) {
 }
 
 /* Outside the library's callbacks, after which it would set timeouts of its own. */
-static void advance(struct exchange *exchange) {
-    struct server *server = exchange->server;
+static void advance(struct server *server, struct exchange *exchange) {
     if (exchange->stage == READ && exchange->wsi) begin_work(exchange);
     if (exchange->stage == WORKING && exchange->has_worked) {
         pthread_join(exchange->worker, NULL);
@@ -114,7 +113,7 @@ static void advance(struct exchange *exchange) {
 
 static void advance_all(struct server *server) {
     struct exchange *exchange, *next;
-    DL_FOREACH_SAFE (server->exchanges, exchange, next) advance(exchange);
+    DL_FOREACH_SAFE (server->exchanges, exchange, next) advance(server, exchange);
 }
 
 /* One that is too long reads as empty. */

@@ -4,7 +4,6 @@
 #include "common/log.h"
 #include "deploy/admin/port/door.h"
 #include "deploy/admin/port/http.h"
-#include "deploy/cli/print.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -31,7 +30,8 @@ static void announce(const struct door *door, const struct settings *settings) {
     free(link);
 }
 
-static bool serve(const struct settings *settings, int handed, struct problem *problem) {
+static bool serve(const struct settings *settings, const void *socket, struct problem *problem) {
+    int handed = (int)*(const uint32_t *)socket;
     struct door door;
     struct redis_address address = {0};
     int stop = watch_stop_signals();
@@ -57,21 +57,6 @@ int admin_main(int argc, char **argv) {
     uint32_t handed = 0;
     const struct option_row socket_row = {"socket", OPTION_NUMBER, .least = 3, .most = INT32_MAX,
                                           .help = "Serve this inherited descriptor, which listens, and open no port"};
-    struct command_line line = {FOR_COMMANDS | FOR_ADMIN, &socket_row, 1, &handed};
-    struct settings settings;
-    struct problem problem;
-    int status = EXIT_SUCCESS;
-    if (!settings_load(&settings, &line, argc - 1, argv + 1, &problem) ||
-        (line.word_count && !fail(&problem, "did not expect \"%s\". See `gatehold admin --help`", line.words[0]))) {
-        status = EXIT_USAGE;
-    } else if (line.wants_help) {
-        puts("Usage: gatehold admin [options]\n\nServes the console, the HTTP API and the metrics. `gatehold up` runs "
-             "one by itself.\n\nOptions:");
-        settings_print_help(&line, stdout);
-    } else if (!serve(&settings, (int)handed, &problem)) {
-        status = EXIT_USAGE;
-    }
-    if (status != EXIT_SUCCESS) print_problem(&problem);
-    settings_free(&settings, &line);
-    return status;
+    return command_main(argc, argv, (struct command_line){FOR_COMMANDS | FOR_ADMIN, &socket_row, 1, &handed},
+                        "Serves the console, the HTTP API and the metrics. `gatehold up` runs one by itself.", serve);
 }
