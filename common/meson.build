@@ -15,6 +15,7 @@ functions_header = custom_target('functions.h', output: 'functions.h', capture: 
     'functions/scaling.lua',
     'functions/admin.lua',
     'functions/history.lua',
+    'functions/inbox.lua',
   ],
   command: [find_program('functions/bundle'), '@INPUT@'])
 

@@ -2,6 +2,7 @@ cli_dependencies = [common, client, libm, dependency('libwebsockets')]
 cli_library = static_library('cli',
   'admin/accounts.c',
   'admin/history.c',
+  'admin/inbox.c',
   'admin/map.c',
   'admin/moderation.c',
   'admin/port/api.c',

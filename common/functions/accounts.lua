@@ -139,6 +139,7 @@ end
 function lib.forget_character(dbid)
   redis.call('ZREM', lib.key('guests'), dbid)
   redis.call('DEL', lib.key('tokens', dbid))
+  lib.forget_orders(dbid)
   local likeness = redis.call('HGET', lib.key('character', dbid), 'likeness')
   local holders = likeness and redis.call('HGET', lib.key('likenesses'), likeness)
   if not holders then return end

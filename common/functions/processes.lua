@@ -78,7 +78,7 @@ define('give_up', function(args)
   if not lib.is_alive(id) or (beat and redis.call('HGET', key, 'beat') ~= beat) then return { 'result', 'kept' } end
   if redis.call('HGET', key, 'role') == 'world' then redis.call('SADD', lib.key('unswept'), id) end
   redis.call('SREM', lib.key('processes'), id)
-  redis.call('DEL', key, lib.key('shard', id, 'commit'))
+  redis.call('DEL', key, lib.key('shard', id, 'commit'), lib.key('shard', id, 'inboxes'))
   lib.event('process gone', 'process', id)
   lib.mail('all', ROSTER_CHANGED)
   return { 'result', 'ok' }

@@ -84,6 +84,7 @@ define('attach', function(args)
   redis.call('HSET', session_key, 'state', 'playing', 'gateway', gateway, 'address', address)
   redis.call('ZREM', lib.key('unsettled'), character.session)
   lib.party_changed(party)
+  lib.ring_inbox(shard, dbid)
   if resumes == '0' then resumes = character.previous_connection end
   -- What a session carries is good for the one placement that follows its release.
   local carried_to, state = (carried or ''):match('^(%d+) (.*)$')

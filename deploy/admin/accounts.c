@@ -3,7 +3,7 @@
 #include "common/mail.h"
 #include "common/text.h"
 #include "deploy/admin/history.h"
-#include "deploy/admin/subject.h"
+#include "deploy/admin/inbox.h"
 
 #include <sodium.h>
 #include <unistd.h>
@@ -89,7 +89,10 @@ json_t *export_run(const json_t *arguments, struct admin *admin, struct problem 
     json_t *result = read_account(&subject, admin, problem), *character;
     size_t index;
     json_array_foreach (json_object_get(result, "characters"), index, character) {
-        if (history_add_all(character, admin, letter_number(character, "dbid"), problem)) continue;
+        const struct subject each = {letter_number(character, "dbid")};
+        if (history_add_all(character, admin, each.dbid, problem) &&
+            json_object_set_new(character, "orders", inbox_orders(&each, admin, "", problem)) == 0)
+            continue;
         json_decref(result);
         return NULL;
     }

@@ -1,6 +1,7 @@
 /* deploy/cli/commands.c: every command of `gatehold`, in the order of its help. */
 #include "deploy/admin/accounts.h"
 #include "deploy/admin/history.h"
+#include "deploy/admin/inbox.h"
 #include "deploy/admin/map.h"
 #include "deploy/admin/moderation.h"
 #include "deploy/admin/port/serve.h"
@@ -23,6 +24,11 @@
     { name, OPTION_NUMBER, .help = (about), .least = (from), .most = (to) }
 #define NAME TEXT("name", "A character's name, or dbid:N")
 #define DURATION TEXT("for", "How long, as in 90s, 30m, 12h or 7d; by default for ever")
+#define ORDER                                                                         \
+    NAME, TEXT("what", "An item, a currency or experience, by its key"),              \
+        {"count", OPTION_TEXT, .fallback = "1", .help = "How many; by default 1"},    \
+        TEXT("key", "Names this order: another with the same key does nothing more"), \
+        TEXT("reason", "A note for the record")
 #define PAGING                                                                                            \
     TEXT("after", "Start after this cursor, or at the oldest with 0; by default the newest are shown"),   \
         TEXT("before", "End before this cursor"), {                                                       \
@@ -94,6 +100,14 @@ const struct command commands[] = {
      .parameters = {TEXT("state", "Either on or off; leave it out to ask"), TEXT("message", "What others are told")}},
     {"staff", "Let an account in during maintenance", .run = staff_run, .words = 2, .required = 1,
      .parameters = {NAME, TEXT("state", "Either on or off; leave it out to ask")}},
+    {"grant", "Give a character something, online or not", .run = grant_run, .prompt = order_prompt,
+     .details = "What does not fit waits in its inbox until there is room.",
+     .words = 3, .required = 2, .parameters = {ORDER}},
+    {"revoke", "Take something from a character, online or not", .run = revoke_run, .prompt = order_prompt,
+     .details = "It first cancels grants that still wait, and then takes as much as is there.",
+     .words = 3, .required = 2, .parameters = {ORDER, TEXT("item", "The id of one unique item")}},
+    {"inbox", "List a character's grants and revocations", .run = inbox_run, .print = inbox_print,
+     .words = 1, .required = 1, .parameters = {NAME, TEXT("key", "Only the one with this key")}},
     {"password", "Give an account a new password", .run = password_run, .prompt = password_prompt,
      .details = "It is asked for, or read from standard input. The account's session and tokens end.",
      .words = 1, .required = 1, .parameters = {NAME, {"password", OPTION_SECRET}}},

@@ -28,7 +28,7 @@ const char *everything_stored(struct cluster *cluster) {
         "  local is_clock = key:find('^gh:process:') or key == 'gh:sweeping'\n"
         "  if not is_clock then all[#all + 1] = {key, redis.call(read[1], key, unpack(read, 2))} end\n"
         "end\n"
-        "return all";
+        "return cjson.encode(all)";
     return redis_text(cluster, "EVAL %s 0", script);
 }
 

@@ -36,15 +36,16 @@ static void assert_all_served(struct cluster *cluster, const char *path, const c
 }
 
 START_TEST(the_metrics_count_what_happened_and_are_what_the_alerts_and_the_dashboard_read) {
-    struct cluster *cluster = CLUSTER();
+    struct cluster *cluster = CLUSTER(.files = {SHOP_GAME});
     struct port port = PORT(cluster, NULL);
     LOGIN(cluster, .account = "Mira", .create = true);
+    DONE(cluster, "grant", "Mira", "gold");
     REFUSAL(cluster, .account = "Mira", .password = "wrong");
     const char *metrics = "";
     AWAIT(cluster,
           (metrics = scrape(&port), sample(metrics, "process=\"gateway-1\",reason=\"refused\"}") == 1 &&
                                         sample(metrics, "refused_total{role=\"login\",process=\"login-1\"}") == 1 &&
-                                        sample(metrics, "players{role=\"world\",process=\"world-1\"}") == 1));
+                                        sample(metrics, "commit_seconds_sum{role=\"world\",process=\"world-1\"}") > 0));
     assert_promtool_takes(cluster, metrics);
     ck_assert(sample(metrics, "\ngatehold_sessions") == 1);
     ck_assert(sample(metrics, "logins_total{role=\"gateway\",process=\"gateway-1\"}") == 1);
@@ -54,6 +55,7 @@ START_TEST(the_metrics_count_what_happened_and_are_what_the_alerts_and_the_dashb
               sample(metrics, "tick_seconds_bucket{role=\"world\",process=\"world-1\",le=\"+Inf\"}") == ticks);
     assert_all_served(cluster, MONITORING "alerts.yml", metrics);
     assert_all_served(cluster, MONITORING "dashboard.json", metrics);
+    assert_all_served(cluster, SOURCE_DIR "/docs/monitoring.md", metrics);
 
     server_kill(&cluster->redis);
     metrics = scrape(&port);
@@ -67,9 +69,9 @@ END_TEST
 
 START_TEST(each_alert_fires_for_its_own_trouble) {
     struct cluster *cluster = NO_SERVERS();
-    succeeded(RUN(cluster, "promtool", "check", "config", "--syntax-only", MONITORING "prometheus.yml"));
-    succeeded(RUN(cluster, "promtool", "check", "rules", MONITORING "alerts.yml"));
-    succeeded(RUN(cluster, "promtool", "test", "rules", SOURCE_DIR "/tests/admin/alerts.yml"));
+    succeeded(RUN(cluster, "promtool", "check", "config", "--syntax-only", (MONITORING "prometheus.yml")));
+    succeeded(RUN(cluster, "promtool", "check", "rules", (MONITORING "alerts.yml")));
+    succeeded(RUN(cluster, "promtool", "test", "rules", (SOURCE_DIR "/tests/admin/alerts.yml")));
     cluster_end(cluster);
 }
 END_TEST

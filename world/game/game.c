@@ -6,6 +6,7 @@
 #include "world/shard/game.h"
 
 #include "common/mail.h"
+#include "world/game/inbox.h"
 #include "world/game/play/rules.h"
 #include "world/game/value/record.h"
 #include "world/social/social.h"
@@ -25,12 +26,14 @@ struct game *game_load(const char *folder, struct problem *problem) {
 void game_start(struct shard *shard) {
     struct game *game = shard->game;
     game->shard = shard;
+    game->inbox = inbox_new(shard);
     social_start(shard);
     if (game->content->script) script_start(game->content->script, game);
 }
 
 void game_free(struct game *game) {
     if (game->shard) social_free(game->shard);
+    inbox_free(game->inbox);
     reload_free(game);
     records_free(game);
     content_free(game->content);
@@ -78,9 +81,13 @@ void game_tick(struct shard *shard) {
     struct game *game = shard->game;
     social_tick(shard);
     reload_tick(game);
-    if (shard->number && game->published_as != shard->number) publish_terrain(game);
+    if (shard->number && game->published_as != shard->number) {
+        inbox_publish_items(game->inbox);
+        publish_terrain(game);
+    }
     if (++game->ticks % RECORD_SWEEP_TICKS == 0) records_sweep(game);
     if (!game->content->script) return;
+    inbox_tick(game->inbox);
     for (struct world *world = shard->worlds; world; world = world->by_id.next)
         if (world->scene && world->state != WORLD_LEAVING) scene_sweep(world->scene);
     script_tick(game->content->script);
@@ -106,6 +113,8 @@ bool game_mail(struct shard *shard, const char *command, json_t *letter) {
         reload_begin(shard->game, letter);
     else if (strcmp(command, "script") == 0)
         deliver(shard, letter);
+    else if (strcmp(command, "inbox") == 0)
+        inbox_ring(shard->game->inbox, letter_number(letter, "dbid"));
     else
         return social_mail(shard, command, letter);
     return true;

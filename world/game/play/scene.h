@@ -14,6 +14,7 @@ struct game {
     struct shard *shard; /* NULL until it is started. */
     struct content *content;
     struct reload *reload;
+    struct inbox *inbox;
     uint32_t published_as; /* The shard's number when it last published its terrain. */
     uint64_t minted, readings, ticks, script_failures;
     uint32_t depth; /* Of transactions whose actions are running. */

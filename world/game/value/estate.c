@@ -24,7 +24,6 @@ struct estate estate_copy(const struct estate *estate) {
     json_incref(copy.data);
     json_incref(copy.pet);
     json_incref(copy.mount);
-    json_incref(copy.inbox);
     return copy;
 }
 
@@ -36,7 +35,6 @@ void estate_free(struct estate *estate) {
     json_decref(estate->data);
     json_decref(estate->pet);
     json_decref(estate->mount);
-    json_decref(estate->inbox);
     *estate = (struct estate){estate->holding, estate->player};
 }
 

@@ -30,7 +30,6 @@ struct estate {
     struct buffer goods, quests; /* Members keep their order, and new ones go last. */
     json_t *data;                /* The script's: an object, or NULL. */
     json_t *pet, *mount;         /* The names of the items whose pet and mount are out, or NULL. */
-    json_t *inbox;               /* How far grants from outside have been applied: any JSON, or NULL. */
     uint32_t version;            /* The game's own, that wrote it; 0 if none has. */
 };
 

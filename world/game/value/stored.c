@@ -125,7 +125,6 @@ void estate_write(const struct estate *estate, const json_t *vitals, struct buff
     put_json(out, "saved", estate->data);
     put_key(out, "pet", estate->pet);
     put_key(out, "mount", estate->mount);
-    put_json(out, "inbox", estate->inbox);
     put_json(out, "vitals", vitals);
     put(out, "}");
 }
@@ -179,12 +178,12 @@ static bool read_quests(struct estate *estate, const struct content *content, js
 static bool read_tree(struct estate *estate, json_t **vitals, const struct content *content, json_t *tree,
                       struct problem *problem) {
     json_t *format = json_object_get(tree, "format"), *version = NULL, *stacks = NULL, *items = NULL, *quests = NULL;
-    json_t *data = NULL, *pet = NULL, *mount = NULL, *inbox = NULL;
+    json_t *data = NULL, *pet = NULL, *mount = NULL;
     if (json_integer_value(format) > SAVED_FORMAT)
         return fail(problem, "it was saved by a newer version of the server");
-    if (json_unpack(tree, "{so so s?o s?o s?o s?o s?o s?o s?o s?o !}", "format", &format, "version", &version, "goods",
-                    &stacks, "items", &items, "quests", &quests, "saved", &data, "pet", &pet, "mount", &mount, "inbox",
-                    &inbox, "vitals", vitals) ||
+    if (json_unpack(tree, "{so so s?o s?o s?o s?o s?o s?o s?o !}", "format", &format, "version", &version, "goods",
+                    &stacks, "items", &items, "quests", &quests, "saved", &data, "pet", &pet, "mount", &mount, "vitals",
+                    vitals) ||
         !is_count(format, 1, SAVED_FORMAT) || !is_count(version, 0, UINT32_MAX) || (data && !json_is_object(data)) ||
         (pet && !is_key(pet)) || (mount && !is_key(mount)) || (*vitals && !json_is_object(*vitals)))
         return fail(problem, "its saved data is damaged");
@@ -192,7 +191,6 @@ static bool read_tree(struct estate *estate, json_t **vitals, const struct conte
     estate->data = json_incref(data);
     estate->pet = json_incref(pet);
     estate->mount = json_incref(mount);
-    estate->inbox = json_incref(inbox);
     if (content->script && estate->version > content->rules->version)
         return fail(problem, "it was saved by version %u of the game, and this is version %u", estate->version,
                     content->rules->version);

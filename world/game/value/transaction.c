@@ -125,8 +125,7 @@ static bool lists_differ(const struct buffer *a, const struct buffer *b) {
 static bool has_changed(const struct share *share) {
     const struct estate *a = &share->before, *b = share->estate;
     return share->has_changed || a->data != b->data || a->pet != b->pet || a->mount != b->mount ||
-           a->inbox != b->inbox || a->version != b->version || lists_differ(&a->goods, &b->goods) ||
-           lists_differ(&a->quests, &b->quests);
+           a->version != b->version || lists_differ(&a->goods, &b->goods) || lists_differ(&a->quests, &b->quests);
 }
 
 bool transaction_is_empty(const struct transaction *deal) {
