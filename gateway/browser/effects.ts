@@ -29,7 +29,7 @@ export class Effects {
   text(where: Point, text: string, colour: string, size = 14): void {
     const drift = (Math.random() - 0.5) * 30;
     this.#add(where, 1200, (pen, t) => {
-      label(pen, text, drift * t, -42 - Math.sqrt(t) * 26, size * (1 + clamp(1 - t * 7) * 0.6), colour);
+      label(pen, text, drift * t, -30 - Math.sqrt(t) * 44, size * (1 + clamp(1 - t * 7) * 0.6), colour);
     });
   }
 

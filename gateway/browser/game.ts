@@ -22,6 +22,7 @@ export class Game {
   greeting?: Greeting;
   dialogue?: Dialogue;
   trade?: Trade;
+  tradeChangedAt = 0;
   party?: Party;
   invitation?: { from: string; until: number };
   /** For a few seconds, across the top. */
@@ -51,6 +52,7 @@ export class Game {
       this.invitation = { from, until: performance.now() + lastsMs };
     });
     client.on("Trade", (trade) => {
+      if (trade.revision !== this.trade?.revision) this.tradeChangedAt = performance.now();
       this.trade = trade.stage === TradeStage.INVITED || trade.stage === TradeStage.OPEN ? trade : undefined;
       if (trade.stage === TradeStage.DONE) this.toast("The trade is done.", "good");
       if (trade.stage === TradeStage.CANCELLED) this.toast("The trade is off.", "bad");

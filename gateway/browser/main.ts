@@ -35,12 +35,13 @@ function play(login: Credentials): void {
     document.body.className = "playing";
     // An account's token would let the next user of this browser in, and only a guest has no other way back.
     if (login.guest) remember(name, client.token);
+    if (login.upgrade && login.token) forget(login.token);
   });
   client.on("ended", ({ code, reason }) => {
     session.abort();
     clearInterval(timer);
     stage = hamlet;
-    if (code === Code.BAD_CREDENTIALS && client.token) forget(client.token);
+    if (code === Code.BAD_CREDENTIALS && !login.upgrade && client.token) forget(client.token);
     showTitle(code === Code.KICKED ? `You were kicked: ${reason}` : reason, play);
   });
 }

@@ -193,14 +193,14 @@ export class Scene {
     const { left, top, width, height } = this.#view;
     const night = this.#night;
     night.reset();
-    night.fillStyle = "#0a0820b8";
+    night.fillStyle = "#0a082098";
     night.fillRect(0, 0, 160, 160);
     night.globalCompositeOperation = "destination-out";
     night.scale(160 / width, 160 / height);
     night.translate(-left, -top);
     for (const actor of actors) {
       const light = actor.figure.light ?? (actor.seen.look.kind === Kind.PLAYER ? "#ffb060" : undefined);
-      glow(night, ...feetOf(actor), light ? 250 + Math.sin(now / 130) * 4 : 50, "#000000", light ? "ff" : "80");
+      glow(night, ...feetOf(actor), light ? 300 + Math.sin(now / 130) * 4 : 50, "#000000", light ? "ff" : "80");
       if (light) glow(this.#pen, ...feetOf(actor), 130, light, "38");
     }
     this.#pen.drawImage(night.canvas, left, top, width, height);

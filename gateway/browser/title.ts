@@ -33,15 +33,20 @@ export function showTitle(news: string, play: (login: Credentials) => void): voi
       tell((error as Error).message, false);
     }
   };
-  const saved = Object.entries<string>(localStorage).filter(([key]) => key.startsWith(TOKEN_PREFIX));
-  const resume = ([key, token]: [string, string]) =>
-    button("", () => start({ token }), `Continue as ${key.slice(TOKEN_PREFIX.length)}`);
-  show(part("div", "saved"), saved.sort().map(resume));
+  const guests = Object.entries<string>(localStorage)
+    .filter(([key]) => key.startsWith(TOKEN_PREFIX))
+    .map(([key, token]) => ({ name: key.slice(TOKEN_PREFIX.length), token }));
+  const buttons = guests.map(({ name, token }) => button("", () => start({ token }), `Continue as ${name}`));
+  show(part("div", "saved"), buttons);
+  const keep = part("select", "keep");
+  keep.replaceChildren(...guests.map(({ name, token }) => new Option(`Register with ${name}'s progress`, token)));
+  if (guests.length) keep.add(new Option("Register with a new character", ""));
   part("button", "guest").onclick = () => start({ guest: true });
   part("form", "account").onsubmit = (event) => {
     const [name, password] = [part("input", "name"), part("input", "password")];
     event.preventDefault();
-    start({ account: name.value, password: password.value, create: event.submitter?.id === "register" });
+    const registering = keep.value ? { upgrade: true, token: keep.value } : { create: true };
+    start({ account: name.value, password: password.value, ...(event.submitter?.id === "register" && registering) });
     password.value = "";
   };
   tell(news, false);

@@ -80,27 +80,44 @@ function fence(pen: Pen, _: number, joins: number): void {
   shape(pen, "M13 26V9l3-3 3 3v17z", "#cfa268");
 }
 
-function block(pen: Pen, variant: number, joins: number, [top, light, face, dark]: string[], built: boolean): void {
-  box(pen, -0.3, -14.3, 32.6, 32.6, top ?? "");
+function wall(pen: Pen, variant: number, joins: number): void {
+  box(pen, -0.3, -14.3, 32.6, 32.6, "#8c8a98");
   for (let i = 0; i < 4; i++) {
-    const [x, y, roll] = [(i % 2) * 16, (i >> 1) * 16 - 14, chance(i, variant)];
-    if (built) box(pen, x + 1, y + 1, 14, 14, roll < 0.5 ? "#ffffff22" : "#ffffff10", 2);
-    else shape(pen, `M${x + roll * 5} ${y + 4 + roll * 6}l4-3 6 1 2 4-7 3z`, roll < 0.5 ? "#ffffff0c" : "#00000018", 0);
+    const colour = pick(["#a8a6ae", "#9e9ca8", "#b0acb0"], chance(i, variant));
+    box(pen, (i % 2) * 16 + 0.6, (i >> 1) * 16 - 13.4, 14.8, 14.8, colour, 2);
   }
   if (!(joins & 4)) {
-    box(pen, -0.3, 12, 32.6, 20, dark ?? "");
-    for (let i = 0; i < (built ? 9 : 4); i++) {
-      const [row, roll] = [~~(i / 3), chance(i, variant, 1)];
-      const left = (i % 3) * 10.7 + (row % 2) * 4;
-      if (built) box(pen, left, 13.5 + row * 6, Math.min(9.8, 32 - left), 5, face ?? "", 1);
-      else shape(pen, `M${i * 8} 12h7.4l-${roll * 2} ${13 + roll * 6}-3 2-${3 - roll * 2}-4z`, face ?? "", 0);
+    box(pen, -0.3, 12, 32.6, 20, "#4c4a5c");
+    for (let i = 0; i < 9; i++) {
+      const left = (i % 3) * 10.7 + (~~(i / 3) % 2) * 4;
+      box(pen, left, 13.5 + ~~(i / 3) * 6, Math.min(9.8, 32 - left), 5, i < 6 ? "#7c7a8a" : "#66647a", 1);
     }
-    box(pen, -0.3, 27, 32.6, 5, "#14102830");
   }
   const foot = joins & 4 ? 18 : 12;
-  ["M0-14h32", `M32-14V${foot}`, "M0 12h32", `M0-14V${foot}`].forEach((edge, side) => {
-    if (!(joins & (1 << side))) line(pen, edge, light ?? "", 1.8, 1.2);
+  pen.lineCap = "butt";
+  ["M-.3-14h32.6", `M32-14.3V${foot}`, "M-.3 12h32.6", `M0-14.3V${foot}`].forEach((edge, side) => {
+    if (!(joins & (1 << side))) line(pen, edge, "#d0ccc8", 1.8, 1.2);
   });
+}
+
+/** A dark mass, with boulders wherever it meets the open. */
+function cliff(pen: Pen, variant: number, joins: number): void {
+  const boulder = (x: number, y: number, tall: number) => {
+    const roll = chance(x, y, variant);
+    const [wide, foot] = [6.5 + roll * 3, tall + roll * 4];
+    const top = `M${x - wide} ${y}l3-6 ${wide}-2 ${wide - 3} 6`;
+    shape(pen, `${top}l1 ${foot}-5 4h${7 - 2 * wide}l-4-4z`, roll < 0.5 ? "#5e5672" : "#544c68", 1.4);
+    shape(pen, `${top}l-5 5h${8 - 2 * wide}z`, roll < 0.5 ? "#9488a4" : "#847a98", 0);
+  };
+  box(pen, -0.3, -14.3, 32.6, joins & 4 ? 32.6 : 40, "#302a42");
+  for (let i = 0; i < 3; i++)
+    shape(pen, `M${chance(i, variant) * 20} ${i * 10 - 8}l4-3 6 1 2 4-7 3z`, i % 2 ? "#3a3450" : "#282238", 0);
+  for (const x of joins & 1 ? [] : [7, 24]) boulder(x, -10, 3);
+  for (const y of [-6, 5, 15]) {
+    if (!(joins & 2)) boulder(28, y, 8);
+    if (!(joins & 8)) boulder(4, y, 8);
+  }
+  for (const x of joins & 4 ? [] : [5, 27, 16]) boulder(x, x === 16 ? 15 : 11, x === 16 ? 12 : 17);
 }
 
 function windowAt(pen: Pen, x: number, y: number, shutter: string): void {
@@ -168,9 +185,9 @@ const SMALL: Partial<Record<Feature, (pen: Pen, variant: number, joins: number) 
   rock,
   crystal,
   fence,
+  wall,
+  cliff,
   bush: (pen, variant) => at(pen, 16, 16, () => foliage(pen, 15, variant % 3)),
-  wall: (pen, variant, joins) => block(pen, variant, joins, ["#9a98a2", "#d0ccc8", "#7c7a8a", "#4c4a5c"], true),
-  cliff: (pen, variant, joins) => block(pen, variant, joins, ["#302a40", "#7c708c", "#5e546e", "#383048"], false),
 };
 
 /** A house is a rectangle of tiles, drawn from the one at its bottom left. */

@@ -5,7 +5,7 @@ import { at, label, oval, type Pen } from "../art/pen.js";
 import type { Stage } from "../stage.js";
 import type { Feature } from "../terrain.js";
 
-const RADIUS_TILES = 26;
+const RADIUS_TILES = 20;
 const FEATURES: Partial<Record<Feature, string>> = {
   tree: "#256040",
   pine: "#1c5040",

@@ -6,6 +6,7 @@ import { slot } from "./bag.js";
 import { button, h, panel, titled, type Child } from "./dom.js";
 
 const LISTED_MAX = 30;
+const SETTLE_MS = 1000; // So that nobody can swap an offer just under a click.
 
 export function playerActions(game: Game, { uid, look }: Seen): Child {
   const asked = (done: boolean) => done && game.toast(`You have asked ${look.name}.`, "good");
@@ -99,6 +100,7 @@ export function trading(game: Game): Child {
   const side = (title: string, accepts: boolean, slots: Child) =>
     h(".card", h(".goal", h("h3", title), accepts && h("span.good", "Accepted")), h(".grid", slots));
   const accept = () => game.ask("TradeAccept", { revision: trade.revision });
+  const settled = performance.now() > game.tradeChangedAt + SETTLE_MS;
   return panel(
     `Trade with ${trade.partnerName}`,
     () => game.ask("TradeCancel", {}),
@@ -106,6 +108,6 @@ export function trading(game: Game): Child {
     side("You give", trade.iAccept, trade.mine.map((item) => slot(game, item, offer(item, 0n)))),
     h("p.hint", "Choose what to offer:"),
     h(".grid", [...character.currencies, ...character.items].map(more)),
-    button(".gold", trade.iAccept ? undefined : accept, "Accept trade"),
+    button(".gold", settled && !trade.iAccept ? accept : undefined, "Accept trade"),
   );
 }
