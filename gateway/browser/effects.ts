@@ -80,6 +80,15 @@ export class Effects {
     });
   }
 
+  /** Where a spell is about to land. */
+  warning(where: Point, colour: string, radius: number, ms: number): void {
+    this.#add(where, ms, (pen, t) => {
+      pen.globalAlpha = 1;
+      glow(pen, 0, 0, radius * TILE * t + 1, colour, "70");
+      hoop(pen, radius * TILE, colour, 1.5);
+    });
+  }
+
   /** Marks where a click sends the player. */
   marker(where: Point): void {
     this.#add(where, 500, (pen, t) => hoop(pen, 15 - t * 11, "#fff6c8", 2));

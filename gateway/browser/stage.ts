@@ -7,6 +7,7 @@ import { Effects } from "./effects.js";
 import type { Terrain } from "./terrain.js";
 
 export const FADE_MS = 350;
+const USUAL_RADIUS = 2;
 
 export class Stage {
   terrain?: Terrain;
@@ -66,14 +67,17 @@ export class Stage {
     }
     if (!source) return;
     if (kind === EventKind.CASTING) source.casting = { skill: text, from: now, until: now + amount };
+    // The catalogue does not list the monsters' own skills.
+    const radius = skill?.radius ?? (event.target ? 0 : USUAL_RADIUS);
+    if (kind === EventKind.CASTING && radius) this.effects.warning(where, colourOf(text), radius + 0.8, amount);
     if (kind === EventKind.CAST || kind === EventKind.INTERRUPTED) source.casting = undefined;
-    if (kind === EventKind.CAST || (kind === EventKind.DAMAGE && !text)) this.#strike(source, where, text, skill);
+    if (kind === EventKind.CAST || (kind === EventKind.DAMAGE && !text)) this.#strike(source, where, text, radius, skill);
   }
 
-  #strike(source: Actor, where: Point, key: string, skill: SkillInfo | undefined): void {
+  #strike(source: Actor, where: Point, key: string, radius: number, skill?: SkillInfo): void {
     source.struckAt = performance.now();
     source.face(where);
-    const { radius = 0, heal = 0, range = distance(source, where) } = skill ?? {};
+    const { heal = 0, range = distance(source, where) } = skill ?? {};
     if (radius || heal || where === source) this.effects.ring(where, colourOf(key), radius + 0.8);
     else if (range > 2) this.effects.missile(source, where, colourOf(key));
     else this.effects.slash(where, source.facing);

@@ -52,7 +52,7 @@ export class Terrain {
     const open = classes.map(() => 0);
     for (const tile of tiles) if (!(tile & 1)) open[tile >> 1] = (open[tile >> 1] ?? 0) + 1;
     const commonest = this.#grounds[open.indexOf(Math.max(...open))];
-    this.dark = commonest === "cave" || /cave|dungeon|crypt|tomb/i.test(map);
+    this.dark = commonest === "cave" || /cave|dungeon|crypt|tomb|barrow/i.test(map);
     this.#usual = commonest ?? (this.dark ? "cave" : "grass");
   }
 
@@ -64,6 +64,19 @@ export class Terrain {
     return !(this.#tile(x, y) & 1);
   }
 
+  is(word: string, x: number, y: number): boolean {
+    return this.classes[this.#tile(x, y) >> 1]?.toLowerCase().includes(word) ?? false;
+  }
+
+  /** Whether this is the bottom left of 2 x 2 tiles of water with open ground all round. */
+  hasWell(x: number, y: number): boolean {
+    const fits = (_: unknown, i: number) => {
+      const [left, top] = [x - 1 + (i % 4), y - 2 + (i >> 2)];
+      return [5, 6, 9, 10].includes(i) ? this.ground(left, top) === "water" : this.isOpen(left, top);
+    };
+    return this.ground(x, y) === "water" && Array.from({ length: 16 }).every(fits);
+  }
+
   ground(x: number, y: number): Ground {
     return this.#grounds[this.#tile(x, y) >> 1] ?? this.#usual;
   }
@@ -72,8 +85,9 @@ export class Terrain {
   feature(x: number, y: number): Feature | undefined {
     if (!this.inside(x, y)) return this.dark ? "cliff" : chance(x, y) < 0.6 ? "pine" : "tree";
     const kind = this.#tile(x, y) >> 1;
-    if (this.isOpen(x, y)) return this.classes[kind]?.includes("flower") ? "flowers" : undefined;
+    if (this.isOpen(x, y)) return this.is("flower", x, y) ? "flowers" : undefined;
     const known = this.#features[kind];
+    if (known === "wall" && this.#features[this.#tile(x, y - 1) >> 1] === "house") return "house"; // Under a roof.
     if (known) return this.dark && (known === "wall" || known === "rock") && !this.#alone(x, y) ? "cliff" : known;
     if (this.#grounds[kind] === "water" || this.#grounds[kind] === "lava") return undefined;
     if (this.#alone(x, y)) return this.#usual === "grass" ? "tree" : "rock";

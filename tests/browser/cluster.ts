@@ -34,11 +34,12 @@ async function freePorts(count: number): Promise<string[]> {
   return ports;
 }
 
-/** A Tiled map from a drawing, in which # is a wall. */
-export function tiledMap(rows: string[]): string {
+/** A Tiled map from a drawing, in which # is a wall, and its objects at tiles. */
+export function tiledMap(rows: string[], things: [type: string, name: string, x: number, y: number][] = []): string {
   const size = { width: rows[0]?.length, height: rows.length };
   const data = Array.from(rows.join(""), (tile) => Number(tile === "#"));
-  const layers = [{ type: "tilelayer", name: "collision", ...size, data }];
+  const objects = things.map(([type, name, x, y]) => ({ type, name, x: x * 32, y: y * 32, width: 32, height: 32 }));
+  const layers = [{ type: "tilelayer", name: "collision", ...size, data }, { type: "objectgroup", objects }];
   return JSON.stringify({ type: "map", orientation: "orthogonal", tilewidth: 32, tileheight: 32, ...size, layers });
 }
 
@@ -52,8 +53,8 @@ export async function startCluster(game?: Record<string, string>, options: strin
     mkdirSync(dirname(join(folder, "game", path)), { recursive: true });
     writeFileSync(join(folder, "game", path), text);
   }
-  const [port = "", webPort = ""] = await freePorts(2);
-  const ports = ["--port", port, "--web-port", webPort];
+  const [port = "", webPort = "", adminPort = ""] = await freePorts(3);
+  const ports = ["--port", port, "--web-port", webPort, "--admin-port", adminPort];
   const up = spawn(GATEHOLD, ["up", ...dir, ...ports, ...(game ? ["--game", join(folder, "game")] : []), ...options]);
   const exited = once(up, "exit");
   let output = "";
@@ -65,9 +66,10 @@ export async function startCluster(game?: Record<string, string>, options: strin
   const command = async (...words: string[]) => (await run(GATEHOLD, [...words, ...dir])).stdout;
   return {
     folder,
-    output,
     command,
-    page: `http://127.0.0.1:${webPort}/`,
+    /** The two links that it printed. */
+    page: /Play in a browser +(\S+)/.exec(output)?.[1] ?? "",
+    console: /Admin console +(\S+)/.exec(output)?.[1] ?? "",
     socket: `ws://127.0.0.1:${webPort}/ws`,
     /** Kills the processes of that role that have players. */
     async kill(role: "world" | "gateway") {

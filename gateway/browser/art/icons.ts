@@ -18,8 +18,8 @@ const gem = (colour: string): Icon => [
 ];
 
 const ICONS: [RegExp, Icon][] = [
-  [/mana|ether/, potion("#4a8cf0")],
-  [/potion|elixir|tonic|draught/, potion("#f04860")],
+  [/mana|ether|tonic/, potion("#4a8cf0")],
+  [/potion|elixir|draught/, potion("#f04860")],
   [/whirl|cleave|spin|sweep/, [["M-11 2C-11-13 12-13 11 0C7-9-6-8-11 2zM11 2C9 14-9 13-7 2C-4 9 6 9 11 2z", STEEL]]],
   [/sword|blade|dagger|strike|slash|attack|axe|weapon/, [
     ["M-5 2L7-10l4-1-1 4L-2 5z", STEEL],
@@ -30,11 +30,11 @@ const ICONS: [RegExp, Icon][] = [
     ["M0 11C-13 9-9-2-5-6l2 4Q-3-9 3-12C1-4 18 8 0 11z", "#f8682c"],
     ["M0 10C-7 8-3 2 0-2C2 3 7 8 0 10z", "#ffe070"],
   ]],
-  [/frost|(\b|_)ice|snow|nova|blizzard/, [
+  [/frost|(\b|_)ice|snow|chill|nova|blizzard/, [
     ["M0-12l3 7 7.5-1-4.5 6 4.5 6-7.5-1-3 7-3-7-7.5 1 4.5-6-4.5-6 7.5 1z", "#8ad8ff"],
     [disc(0, 0, 3), "#fff"],
   ]],
-  [/bolt|lightning|spark|shock|storm|stun|haste/, [["M3-12L-8 2h6l-2 10L8-3H2z", "#ffe45c"]]],
+  [/bolt|lightning|spark|shock|storm|stun|daze|haste/, [["M3-12L-8 2h6l-2 10L8-3H2z", "#ffe45c"]]],
   [/heal|mend|cure|regen|renew/, [["M-3.5-10h7v6.5H10v7H3.5V10h-7V3.5H-10v-7h6.5z", "#6ae088"]]],
   [/shield|ward|guard|bash/, [
     ["M0-11l9 3q1 14-9 19q-10-5-9-19z", STEEL],

@@ -128,7 +128,7 @@ function windowAt(pen: Pen, x: number, y: number, shutter: string): void {
   for (let i = 0; i < 4; i++) oval(pen, x - 5 + i * 3.4, y + 11.5, 1.7, 1.5, i % 2 ? "#ff7a8a" : "#58a848");
 }
 
-function house(pen: Pen, tilesWide: number, tilesHigh: number, variant: number): void {
+function house(pen: Pen, tilesWide: number, tilesHigh: number, door: number, variant: number): void {
   const [w, h] = [tilesWide * TILE, tilesHigh * TILE];
   const eaves = h - (tilesHigh > 1 ? 42 : 32);
   const [dark, ...shingles] = pick([
@@ -143,7 +143,7 @@ function house(pen: Pen, tilesWide: number, tilesHigh: number, variant: number):
   for (let i = 0; i <= tilesWide; i++) box(pen, 1 + (i * (w - 6)) / tilesWide, eaves, 4, h - eaves - 9, "#74492e");
   for (let i = 0; i < tilesWide; i++) {
     const x = 3 + ((i + 0.5) * (w - 6)) / tilesWide;
-    if (i !== tilesWide >> 1) {
+    if (i !== door) {
       windowAt(pen, x, h - 29, shingles[0]);
       continue;
     }
@@ -170,13 +170,30 @@ function house(pen: Pen, tilesWide: number, tilesHigh: number, variant: number):
   pen.restore();
   line(pen, `M${hip - 4}-16H${w - hip + 4}`, shingles[1], 4, 2);
   if (tilesWide > 2 && tilesHigh > 2) {
-    const x = 3 + (((tilesWide >> 1) + 0.5) * (w - 6)) / tilesWide;
+    const x = 3 + ((door + 0.5) * (w - 6)) / tilesWide;
     shape(pen, `M${x - 17} ${eaves + 4}v-10l17-18 17 18v10z`, "#f2e2c0");
     line(pen, `M${x - 21} ${eaves - 3}l21-22 21 22`, shingles[1], 4.5, 2);
     oval(pen, x, eaves - 7, 4.5, 4.5, "#ffe08a", 2.4);
   }
   box(pen, w * 0.72 - 6, -26, 12, 22, "#98909a", 1, 1.8);
   box(pen, w * 0.72 - 8, -28, 16, 5, "#bdb6b8", 1, 1.8);
+}
+
+function well(pen: Pen): void {
+  box(pen, -6, -3, 76, 73, "#8e8880", 20, 1.2);
+  for (let i = 0; i < 18; i++)
+    at(pen, 32, 34, () => box(pen, 25, -5, 10.5, 10, i % 3 ? "#b9b2a6" : "#c6bdac", 3), (i * Math.PI) / 9);
+  oval(pen, 35, 46, 27, 16, "#12203050");
+  shape(pen, "M8 30v13a24 14 0 0 0 48 0V30z", "#7c7a8a");
+  line(pen, "M8 37a24 14 0 0 0 48 0M16 41v6m11-3v6m12-6v6m10-10v6M21 50v5m12-4v6m11-8v6", "#4c4a5c", 1);
+  oval(pen, 32, 30, 24, 14, "#c4c0c0", 1.8);
+  oval(pen, 32, 30, 17, 9, "#3c3a50", 1.4);
+  oval(pen, 32, 32.5, 14.5, 6.5, "#48a8d0");
+  line(pen, "M11 31V0M53 31V0M11 10h42", "#8a5a34", 4, 1.8);
+  line(pen, "M32 10v10", "#e8d4a0", 1.2, 1);
+  shape(pen, "M27 20h10l-1.5 8h-7z", "#b98552");
+  shape(pen, "M2 4l7-20h46l7 20z", "#c8563c");
+  line(pen, "M5-3h54M7-10h50M14-3v7m12-7v7m12-7v7m12-7v7M20-10v7m12-7v7m12-7v7", "#7c2e2a", 1);
 }
 
 const SMALL: Partial<Record<Feature, (pen: Pen, variant: number, joins: number) => void>> = {
@@ -207,12 +224,14 @@ function houseAt(terrain: Terrain, x: number, y: number): Drawing | undefined {
   if (!height || before % HOUSE_MAX) return undefined;
   while (width < HOUSE_MAX && rise(width) === height) width++;
   const variant = Math.floor(chance(x, y) * 4);
-  const key = `house ${width} ${height} ${variant}`;
-  return { key, width, height, draw: (pen) => house(pen, width, height, variant) };
+  const door = Array.from({ length: width }, (_, i) => i).find((i) => terrain.is("door", x + i, y)) ?? width >> 1;
+  const key = `house ${width} ${height} ${door} ${variant}`;
+  return { key, width, height, draw: (pen) => house(pen, width, height, door, variant) };
 }
 
 export function sceneryAt(terrain: Terrain, x: number, y: number): Drawing | undefined {
   const feature = terrain.feature(x, y);
+  if (terrain.hasWell(x, y)) return { key: "well", width: 2, height: 2, draw: well };
   if (feature === "house") return houseAt(terrain, x, y);
   const draw = feature && SMALL[feature];
   if (!draw) return undefined;
