@@ -52,8 +52,9 @@ pages = {
 }
 if get_option('pages')
   subdir('proto/ts')
+  built_pages = []
   foreach name, source : pages
-    custom_target(name, output: name, input: typescript, depfile: name + '.d', depend_files: proto_files,
+    built_pages += custom_target(name, output: name, input: typescript, depfile: name + '.d', depend_files: proto_files,
       command: [bundle_page, meson.project_source_root() / source, '@OUTPUT@', '@DEPFILE@'],
       install: true, install_dir: get_option('datadir') / 'gatehold')
   endforeach
