@@ -203,10 +203,12 @@ void swarm_step(struct swarm *swarm) {
 }
 
 void swarm_log_out(struct swarm *swarm) {
+    Gh__Logout logout = GH__LOGOUT__INIT;
+    logout.keep_token = swarm->ledger != NULL; /* Whoever reads the ledger will log in. */
     swarm->acting = false;
     swarm->leaving = true;
     for (struct bot *bot = swarm->bots; bot < swarm->bots + swarm->started; bot++) {
-        gh_client_send(bot->client, &(Gh__Logout){PROTOBUF_C_MESSAGE_INIT(&gh__logout__descriptor)}.base);
+        gh_client_send(bot->client, &logout.base);
         gh_client_flush(bot->client);
     }
 }
