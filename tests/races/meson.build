@@ -4,7 +4,7 @@ cast = declare_dependency(
   dependencies: [gateway, login, world])
 races = static_library('races', 'puppet.c', 'race.c', 'stage.c', dependencies: [cast, audit, harness])
 
-foreach name : ['placement']
+foreach name : ['placement', 'value']
   test(name + ' races',
     executable(name + '_test', name + '_test.c', link_with: races, dependencies: [cast, audit, harness]),
     suite: 'races', timeout: 600)

@@ -232,6 +232,7 @@ static bool play_once(struct race *race, const struct scene *scene, const struct
         }
     }
     race->was_gentle = !harmed || harm->is_gentle;
+    race->spared_ground = race->was_gentle || (harm->victim > SHARD_2 && harm->victim != EVERYBODY);
     race_rest(race);
     for (struct puppet *puppet = stage->puppets; puppet; puppet = puppet->next) {
         EXPECT(race, !puppet->has_ended || puppet->end_code == GH__CODE__CODE_REPLACED);

@@ -15,9 +15,10 @@ struct race {
     struct puppet *mira, *bo;
     struct actor *origin; /* The shard that mira starts on, if she is there before the scene. */
     const struct fate *fates[4];
-    uint64_t uids[2];
+    ProtobufCBinaryData item_id;
     const char *harm; /* With its step, for messages. */
     bool was_gentle;  /* The harm only delayed things, so the scene must end as it does without any. */
+    bool spared_ground; /* It cost no shard its worlds. */
 };
 
 struct scene {
