@@ -11,3 +11,4 @@ for _, folder in ipairs({ 'world/demo', 'world/template', 'tests/rules' }) do
   files[folder] = { read_globals = { 'game' } }
 end
 files['.luacheckrc'] = { std = '+luacheckrc' }
+files["tests/chaos/bazaar"] = { read_globals = { "game" } }

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { SCENE_TICKS = 8, QUIET_MS = 4 * TICK_MS, OUTAGE_MS = STAGE_LEASE_MS * 2 };
+enum { SCENE_TICKS = 8, QUICK_STRIDE = 3, QUIET_MS = 4 * TICK_MS, OUTAGE_MS = STAGE_LEASE_MS * 2 };
 
 /* In the order in which race_set_up() adds them. */
 enum { SHARD_1, SHARD_2, LOGIN, GATEWAY_1, GATEWAY_2, EVERYBODY };
@@ -261,9 +261,10 @@ void race_close(struct race *race) {
 void race_through(const struct scene *scene) {
     struct race *race = race_open(scene);
     uint32_t plays = 0;
-    for (size_t i = 0; i < COUNT_OF(harms); i++)
-        for (uint32_t step = 0; play_once(race, scene, &harms[i], step); step++) plays++;
-    ck_assert_uint_ge(plays, 5 * COUNT_OF(harms));
+    uint32_t stride = getenv("RACES_ALL") ? 1 : QUICK_STRIDE;
+    for (uint32_t i = 0; i < COUNT_OF(harms); i++)
+        for (uint32_t step = i % stride; play_once(race, scene, &harms[i], step); step += stride) plays++;
+    ck_assert_uint_ge(plays * stride, 5 * COUNT_OF(harms));
     printf("%u races\n", plays);
     race_close(race);
 }

@@ -1,4 +1,5 @@
-/* tests/races/race.h: plays a scene again and again, with each kind of harm before each of its steps.
+/* tests/races/race.h: plays a scene again and again, with each kind of harm before each of its steps. Unless
+ * RACES_ALL is set, each kind takes only every third step.
  *
  * After every play, all puppets must be playing again, on the one shard that Redis names, with every request's fate
  * known; the audit (tests/chaos/audit.h) must be clean; and when they have logged out, no key may be left over. */
@@ -16,8 +17,8 @@ struct race {
     struct actor *origin; /* The shard that mira starts on, if she is there before the scene. */
     const struct fate *fates[4];
     ProtobufCBinaryData item_id;
-    const char *harm; /* With its step, for messages. */
-    bool was_gentle;  /* The harm only delayed things, so the scene must end as it does without any. */
+    const char *harm;   /* With its step, for messages. */
+    bool was_gentle;    /* The harm only delayed things, so the scene must end as it does without any. */
     bool spared_ground; /* It cost no shard its worlds. */
 };
 
