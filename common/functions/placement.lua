@@ -225,10 +225,10 @@ define('place_again', function(args)
   return answer
 end, { 'allow-oom' })
 
--- The entry map, then each map's name and rules. Shards publish it, as only they read the game.
+-- The entry map, the oldest client version, then each map's name and rules. Only shards read the game.
 define('publish_game', function(args)
   redis.call('DEL', lib.key('maps'))
-  for i = 2, #args, 2 do redis.call('HSET', lib.key('maps'), args[i], args[i + 1]) end
-  redis.call('HSET', lib.key('game'), 'entry', args[1])
+  for i = 3, #args, 2 do redis.call('HSET', lib.key('maps'), args[i], args[i + 1]) end
+  redis.call('HSET', lib.key('game'), 'entry', args[1], 'client_version_min', args[2])
   return { 'result', 'ok' }
 end, { 'allow-oom' })

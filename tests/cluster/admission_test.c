@@ -95,7 +95,9 @@ START_TEST(a_client_that_is_too_old_is_told_to_update) {
     struct cluster *cluster = CLUSTER(0);
     struct player *player = LOGIN(cluster, 0);
     player_logout(player);
-    redis_text(cluster, "HSET gh:game client_version_min 7");
+    cluster_write(cluster, "game.lua", "game.rules { client_version_min = 7 }");
+    ck_assert_int_eq(GATEHOLD(cluster, "reload").status, 0);
+    AWAIT(cluster, redis_number(cluster, "HGET gh:game client_version_min") == 7);
     ck_assert_int_eq(REFUSAL(cluster, AS(.guest = true, .client_version = 6)), GH__CODE__CODE_UPDATE_CLIENT);
     ck_assert_int_eq(REFUSAL(cluster, .token = player->token), GH__CODE__CODE_UPDATE_CLIENT);
     LOGIN(cluster, AS(.token = bytes_of(player->token), .client_version = 7));

@@ -45,6 +45,7 @@ void game_free(struct game *game) {
 
 void game_describe(const struct game *game, struct arguments *manifest) {
     argument_text(manifest, game->content->entry->is.key);
+    argument_number(manifest, game->content->rules->client_version_min);
     EACH_DEFINITION (const struct place, place, game->content, DEFINE_MAP) {
         json_t *rules = json_pack("{sbsbsbsisisi}", "entry", place->is_entry, "tables", place->has_tables, "private",
                                   place->is_for_parties, "capacity", (int)place->capacity, "width", place->map->width,

@@ -11,7 +11,8 @@ struct game *game_load(const char *folder, struct problem *problem);
 void game_start(struct shard *shard);
 void game_free(struct game *game);
 
-/* The manifest: the entry map, then each map's name and, as JSON, {"entry", "tables", "private", "capacity", ...}. */
+/* The manifest: the entry map, the oldest client version, then each map's name and, as JSON,
+ * {"entry", "tables", "private", "capacity", ...}. */
 void game_describe(const struct game *game, struct arguments *manifest);
 
 /* NULL if there is none. It lasts until the game calls world_change_map() on the worlds that use it. */

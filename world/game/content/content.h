@@ -187,7 +187,7 @@ struct place {
 
 struct rules {
     struct definition is;
-    uint32_t version, slots, regeneration, ground_ms;
+    uint32_t version, client_version_min, slots, regeneration, ground_ms;
     const char *stat_names[STATS_MAX];
     uint32_t stat_count;
     struct stats stats, growth;

@@ -123,6 +123,7 @@ static bool read_goals(struct reading *reading, const struct field *field, json_
 static const struct field rules_fields[] = {
     TITLE,
     {"version", read_number, AT(rules, version), 1, POINTS_MAX, 1},
+    {"client_version_min", read_number, AT(rules, client_version_min), 0, INT32_MAX},
     {"slots", read_number, AT(rules, slots), 1, 1000, 30},
     {"regeneration", read_number, AT(rules, regeneration), 0, 100, 5},
     {"ground_seconds", read_seconds, AT(rules, ground_ms), 0.1, SECONDS_MAX, 120},
