@@ -125,6 +125,15 @@ START_TEST(a_map_shows_walls_and_players_and_stays_small_for_a_huge_world) {
 }
 END_TEST
 
+START_TEST(a_map_tells_what_the_others_are) {
+    struct cluster *cluster = CLUSTER(.files = {{"game.lua", "game.map('field'):npc('Smith', { x = 30, y = 17 })"}});
+    const char *world = TEXT(cluster, "%u", LOGIN(cluster)->welcome->world_id);
+    assert_contains(DONE(cluster, "map", world, "--json"),
+                    TEXT(cluster, "\"others\":[[30,17,%d]]", GH__KIND__KIND_NPC));
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(beyond_loopback_it_needs_tls) {
     struct cluster *cluster = NO_SERVERS();
     const char *pem = TEXT(cluster, "%s/certificate.pem", cluster->dir),
@@ -195,5 +204,5 @@ END_TEST
 
 SUITE("admin port", the_api_runs_the_commands_and_says_what_went_wrong,
       only_a_token_in_the_header_acts_and_only_from_our_own_page, a_slow_drain_holds_up_no_other_request,
-      a_map_shows_walls_and_players_and_stays_small_for_a_huge_world, beyond_loopback_it_needs_tls,
-      each_up_prints_a_link_of_its_own_that_outlasts_the_admin_process)
+      a_map_shows_walls_and_players_and_stays_small_for_a_huge_world, a_map_tells_what_the_others_are,
+      beyond_loopback_it_needs_tls, each_up_prints_a_link_of_its_own_that_outlasts_the_admin_process)

@@ -117,13 +117,13 @@ static bool revoke_order(struct inbox *inbox, struct player *player, struct orde
                          const struct item *item, const redisReply *stored) {
     struct transaction deal = {player->world, player};
     int64_t cancelled = 0;
-    for (const struct order *earlier = first; earlier != order && !*answer_text(stored, "item");
+    for (const struct order *earlier = first; earlier && earlier != order && !*answer_text(stored, "item");
          earlier = earlier->next)
         if (can_cancel(order, earlier)) cancelled = MIN(cancelled + left_of(earlier), order->count);
     int64_t taken = item ? take(&deal, item, order->count - cancelled, stored) : 0;
     if (taken) tell(&deal, "%" PRId64 " × %s has been taken back.", taken, item);
     if (!transaction_commit(&deal)) return false;
-    for (struct order *earlier = first; order->cancelled < cancelled; earlier = earlier->next) {
+    for (struct order *earlier = first; earlier && order->cancelled < cancelled; earlier = earlier->next) {
         if (!can_cancel(order, earlier)) continue;
         int64_t share = MIN(left_of(earlier), cancelled - order->cancelled);
         earlier->cancelled += share;

@@ -46,9 +46,10 @@ static json_t *others_of(const struct world *world) {
         for (uint32_t j = 0; j < found.count && json_array_size(others) < SHOWN_MAX; j++) {
             const struct entity *entity = entity_find(world, found.uids[j]);
             if (entity->player) continue;
-            const Gh__Look *look = arena_decode(&shard->arena, &gh__look__descriptor, entity->look, entity->look_size);
-            json_array_append_new(
-                others, json_pack("[iii]", entity->at.x, entity->at.y, look ? look->kind : GH__KIND__KIND_PROP));
+            const Gh__Entity *seen =
+                arena_decode(&shard->arena, &gh__entity__descriptor, entity->look, entity->look_size);
+            json_array_append_new(others, json_pack("[iii]", entity->at.x, entity->at.y,
+                                                    seen && seen->look ? seen->look->kind : GH__KIND__KIND_PROP));
         }
     }
     uid_list_free(&found);

@@ -25,7 +25,7 @@ let walls: { world: string; picture: OffscreenCanvas; atMs: number } | undefined
 let followed = "";
 
 export function worldTitle(world: World): string {
-  return world.table ? `${world.map}, table ${world.table}` : world.map;
+  return `${world.map} #${world.id}`;
 }
 
 function pictureOf(rows: string[]): OffscreenCanvas {
@@ -97,7 +97,7 @@ const refresh = poll(250, async () => {
 choice.addEventListener("change", refresh);
 
 const listWorlds = keyedList<World>(choice, (world) => {
-  const node = new Option(`${worldTitle(world)} (world ${world.id})`, String(world.id));
+  const node = new Option(worldTitle(world) + (world.table ? `, table ${world.table}` : ""), String(world.id));
   return { node, update: () => undefined };
 });
 
