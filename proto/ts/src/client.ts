@@ -98,6 +98,20 @@ export class Client {
     return this.#talk.request(name, fields);
   }
 
+  /** Requests one of the game's own messages, which its script has declared with `game.message`. */
+  say(name: string, body: object = {}): Promise<AnyMessage | undefined> {
+    const encoder = new TextEncoder();
+    return this.request("GameMessage", { name: encoder.encode(name), json: encoder.encode(JSON.stringify(body)) });
+  }
+
+  /** Like `on`, for what the game's script sends under that name. Nothing checks that the body has its type. */
+  hear(name: string, listener: (body: never) => void): () => void {
+    const decoder = new TextDecoder();
+    return this.on("GameMessage", (message) => {
+      if (decoder.decode(message.name) === name) listener(JSON.parse(decoder.decode(message.json) || "{}") as never);
+    });
+  }
+
   /** Walks to a tile. There is no reply, but a refusal comes as an "Error" event. */
   move(x: number, y: number): void {
     this.#talk.move(x, y);
