@@ -21,7 +21,7 @@ test("an admin signs in, finds a player, and bans, kicks and drains", async (t) 
     await browser.close();
     await cluster.stop();
   });
-  const [, address = "", token = ""] = /Admin console +(\S+)#token=(\S+)/.exec(cluster.output) ?? [];
+  const [address = "", token = ""] = cluster.console.split("#token=");
   const page = await openPage(browser, `${address}#token=${"0".repeat(token.length)}`);
   const press = async (row: string, label: string) => {
     await page.getByRole("row", { name: row }).getByRole("button", { name: label, exact: true }).click();
