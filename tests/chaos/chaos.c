@@ -31,7 +31,7 @@ START_TEST(nothing_that_was_told_is_lost_or_doubled_whatever_fails) {
     struct faults *faults = faults_open(cluster, seed);
     cluster_start_servers(cluster);
     struct crowd crowd = crowd_start(cluster, (struct crowd_options){.bots = bots, .seed = seed, .resumes = true});
-    print_counts("faults", faults_run(faults, number_from_environment("CHAOS_FAULTS", 12)));
+    print_counts("faults", faults_run(faults, number_from_environment("CHAOS_FAULTS", 12), getenv("CHAOS_ONLY") ?: ""));
     crowd_await_lines(cluster, bots / 4);
     print_counts("bots", crowd_stop(&crowd));
     struct audit_counts counts = crowd_audit(&crowd, NULL);

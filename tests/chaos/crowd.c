@@ -114,7 +114,7 @@ static void look_at_characters(struct cluster *cluster, const char *address, con
 static void await_no_leftovers(struct cluster *cluster) {
     struct problem problem;
     for (uint64_t until_ms = gh_now_ms() + AWAIT_MS; !audit_finds_no_leftovers(cluster->connection, &problem);) {
-        if (gh_now_ms() > until_ms) ck_abort_msg("audit: %s", problem.text);
+        if (gh_now_ms() > until_ms) ck_abort_msg("after all sessions have ended, %s", problem.text);
         redis_number(cluster, "ZUNIONSTORE gh:unsettled 1 gh:unsettled WEIGHTS 0");
         cluster_pump(cluster);
     }
@@ -126,8 +126,8 @@ struct audit_counts crowd_audit(const struct crowd *crowd, const char *address) 
     struct problem problem;
     json_t *tokens = read_ledger(crowd, audit);
     look_at_characters(cluster, address, tokens, audit);
-    await_no_leftovers(cluster);
     if (!audit_judge(audit, cluster->connection, &problem)) ck_abort_msg("audit: %s", problem.text);
+    await_no_leftovers(cluster);
     struct audit_counts counts = audit_counts(audit);
     audit_free(audit);
     json_decref(tokens);

@@ -104,10 +104,12 @@ static bool is_mended(struct faults *faults, const struct victim *wanted) {
     return is_well;
 }
 
-static const struct kind *draw_kind(struct random *random) {
-    const struct kind *chosen = kinds;
+static const struct kind *draw_kind(struct random *random, const char *only) {
+    const struct kind *chosen = NULL;
     for (uint32_t i = 0, total = 0; i < COUNT_OF(kinds); i++)
-        if (random_below(random, total += kinds[i].weight) < kinds[i].weight) chosen = &kinds[i];
+        if (strstr(kinds[i].name, only) && random_below(random, total += kinds[i].weight) < kinds[i].weight)
+            chosen = &kinds[i];
+    if (!chosen) ck_abort_msg("no fault has \"%s\" in its name", only);
     return chosen;
 }
 
@@ -119,11 +121,11 @@ static struct victim *draw_victim(struct faults *faults, enum server_kind kind) 
     return must(chosen);
 }
 
-json_t *faults_run(struct faults *faults, uint32_t count) {
+json_t *faults_run(struct faults *faults, uint32_t count, const char *only) {
     struct cluster *cluster = faults->cluster;
     json_t *counts = json_object();
     for (uint32_t i = 0; i < count; i++) {
-        const struct kind *kind = draw_kind(&faults->random);
+        const struct kind *kind = draw_kind(&faults->random, only);
         struct victim *victim = kind->is_for_all ? NULL : draw_victim(faults, kind->victim);
         uint32_t for_ms = random_below(&faults->random, HARM_MAX_MS);
         uint64_t due_ms = gh_now_ms() + GAP_MIN_MS + random_below(&faults->random, GAP_SPREAD_MS);

@@ -9,5 +9,6 @@
 struct faults *faults_open(struct cluster *cluster, uint64_t seed);
 void faults_close(struct faults *faults);
 
-/* Returns when the last is mended and every server is ready. The result counts them by name. */
-json_t *faults_run(struct faults *faults, uint32_t count);
+/* Draws from the faults that have `only` in their name. Returns when the last is mended and every server is ready. The
+ * result counts them by name. */
+json_t *faults_run(struct faults *faults, uint32_t count, const char *only);
