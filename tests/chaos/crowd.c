@@ -28,12 +28,14 @@ struct crowd crowd_start(struct cluster *cluster, struct crowd_options options) 
     const char *address = options.address ? options.address : "";
     for (int i = 0; !options.address && i < cluster->gateway_count; i++)
         address = TEXT(cluster, "%s127.0.0.1:%u,", address, cluster->gateways[i].port);
-    struct crowd crowd = {.ledger = TEXT(cluster, "%s/told.%u.jsonl", cluster->dir, cluster->commands_run)};
+    struct crowd crowd = {.ledger = TEXT(cluster, "%s/told.%u.jsonl", cluster->dir, cluster->commands_run),
+                          .ca_file = options.ca_file};
     long long before = redis_number(cluster, "HLEN gh:names");
     crowd.command =
         SPAWN(cluster, GATEHOLD_PROGRAM, "bots", "--workload", "play", "--json", "--seconds", "1000000", "--address",
               address, "--ledger", crowd.ledger, "--players", TEXT(cluster, "%u", options.bots), "--seed",
-              TEXT(cluster, "%u", options.seed), options.resumes ? "--resume" : NULL);
+              TEXT(cluster, "%u", options.seed), options.resumes ? "--resume=true" : "--resume=false",
+              options.ca_file ? "--ca-file" : NULL, options.ca_file);
     AWAIT(cluster, redis_number(cluster, "HLEN gh:names") >= before + options.bots &&
                        redis_number(cluster, "ZCARD gh:unsettled") == 0);
     crowd_await_lines(cluster, options.bots);
@@ -88,14 +90,15 @@ static json_t *read_ledger(const struct crowd *crowd, struct audit *audit) {
     return tokens;
 }
 
-static void look_at_characters(struct cluster *cluster, const char *address, const json_t *tokens,
+static void look_at_characters(const struct crowd *crowd, const char *address, const json_t *tokens,
                                struct audit *audit) {
+    struct cluster *cluster = crowd->command.cluster;
     for (size_t first = 0; first < json_array_size(tokens); first += CHECKED_AT_ONCE) {
         struct player *players[CHECKED_AT_ONCE];
         size_t count = MIN(json_array_size(tokens) - first, CHECKED_AT_ONCE);
         for (size_t i = 0; i < count; i++)
             players[i] = CONNECT(cluster, .token = json_string_value(json_array_get(tokens, first + i)),
-                                 .address = address, .resume = true, .ticks = GH_SKIM_TICKS);
+                                 .address = address, .ca_file = crowd->ca_file, .resume = true, .ticks = GH_SKIM_TICKS);
         for (size_t i = 0; i < count; i++) {
             AWAIT_MESSAGE(player_await_playing(players[i]), gh__character);
             player_send(players[i], MESSAGE(Gh__Logout, gh__logout));
@@ -125,7 +128,7 @@ struct audit_counts crowd_audit(const struct crowd *crowd, const char *address) 
     struct audit *audit = audit_new();
     struct problem problem;
     json_t *tokens = read_ledger(crowd, audit);
-    look_at_characters(cluster, address, tokens, audit);
+    look_at_characters(crowd, address, tokens, audit);
     if (!audit_judge(audit, cluster->connection, &problem)) ck_abort_msg("audit: %s", problem.text);
     await_no_leftovers(cluster);
     struct audit_counts counts = audit_counts(audit);

@@ -7,11 +7,12 @@
 
 struct crowd {
     struct command command;
-    const char *ledger;
+    const char *ledger, *ca_file;
 };
 
 struct crowd_options {
     const char *address; /* By default every gateway of the cluster. */
+    const char *ca_file; /* Turns TLS on. */
     uint32_t bots, seed;
     bool resumes; /* Otherwise a lost connection fails the test. */
 };

@@ -7,7 +7,7 @@ crowd = declare_dependency(
 
 test('chaos', executable('chaos', 'chaos.c', 'faults.c', dependencies: crowd), suite: 'chaos', timeout: 600)
 test('play while scaling', executable('scaling_test', 'scaling_test.c', dependencies: crowd), suite: 'chaos', timeout: 600)
-foreach name : ['crashes', 'outages', 'stored_data']
+foreach name : ['crashes', 'outages', 'play', 'stored_data']
   test(name, executable(name + '_test', name + '_test.c', dependencies: crowd), suite: 'chaos', timeout: 600)
 endforeach
 benchmark('recovery', executable('recovery_benchmark', 'benchmark.c', dependencies: crowd),
