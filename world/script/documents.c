@@ -52,6 +52,8 @@ static void write_document(lua_State *lua, const struct open_document *document)
     if (!home.slot) {
         if (json_object_size(json) && document->kind == DOCUMENT_RECORD)
             raise_error(lua, "that record is not open any more");
+        if (json_object_size(json) && document->kind == DOCUMENT_SAVED)
+            raise_error(lua, "player.saved cannot be changed: that player left while the handler waited");
         return;
     }
     if (*home.slot ? json_equal(*home.slot, json) : !json_object_size(json)) return;
