@@ -155,8 +155,9 @@ void character_changed(struct transaction *deal, struct player *player, const st
 
 void game_player_enter(struct player *player, json_t *carried) {
     struct character *character = player->character;
-    const struct scene *scene = player->world->scene;
+    struct scene *scene = player->world->scene;
     bool came_with_world = letter_number(carried, "world") == player->world->id;
+    if (came_with_world && scene->awaited) scene->awaited--;
     social_player_enter(player);
     character->has_entered = came_with_world && json_is_true(json_object_get(carried, "entered"));
     character_embody(player, came_with_world ? json_object_get(carried, "vitals") : character->vitals);

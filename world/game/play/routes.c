@@ -55,6 +55,7 @@ static enum request_result on_get_terrain(const struct request *request) {
 }
 
 static enum request_result on_game_message(const struct request *request) {
+    if (scene_awaits_players(request->player->world->scene)) return REQUEST_WAITS;
     const Gh__GameMessage *message = request->message;
     struct transaction deal = transaction_for(request);
     const struct definition *declared = value_definition(&deal, DEFINE_MESSAGE, message->name);

@@ -72,7 +72,8 @@ static void think(struct entity *entity) {
 
 void scene_tick(struct scene *scene) {
     const struct world *world = scene->world;
-    while (scene->alarms.size && ((struct alarm *)scene->alarms.data)->due_ms <= world->shard->now_ms)
+    while (!scene_awaits_players(scene) && scene->alarms.size &&
+           ((struct alarm *)scene->alarms.data)->due_ms <= world->shard->now_ms)
         ring(scene, pop_alarm(scene));
     if (!scene->wheel) return;
     struct uid_list *due = &scene->wheel[world->tick % WHEEL_TICKS];

@@ -46,7 +46,15 @@ struct scene {
     uint32_t script_alarms, ground_count, trade_revision;
     uint32_t reading_tasks; /* Handlers that wait for a record. */
     struct outbox outbox;
+
+    uint32_t awaited; /* Players who were here on the last shard, and have yet to follow. */
+    uint64_t awaited_until_ms;
 };
+
+/* Timers and the game's own messages wait meanwhile, so that they do not take those players for gone. */
+static inline bool scene_awaits_players(const struct scene *scene) {
+    return scene->awaited && scene->world->shard->now_ms < scene->awaited_until_ms;
+}
 
 enum touch {
     TOUCH_LOOK = 1,

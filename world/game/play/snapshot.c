@@ -2,7 +2,7 @@
 #include "common/mail.h"
 #include "world/game/play/rules.h"
 
-/* How long a monster waits for its foe to follow it to the new shard. */
+/* How long a scene waits for its players to follow it to the new shard, and a monster for its foe. */
 enum { PATIENCE_MS = 3000 };
 
 struct filling {
@@ -200,6 +200,10 @@ void scene_fill(struct scene *scene, json_t *snapshot) {
                             json_integer(spawner - (struct spawner *)place->spawners.data));
     json_replace(&scene->data, json_incref(json_object_get(snapshot, "data")));
     scene->trade_revision = (uint32_t)letter_number(snapshot, "revision");
+    if (letter_number(snapshot, "players")) {
+        scene->awaited = (uint32_t)letter_number(snapshot, "players");
+        scene->awaited_until_ms = scene->world->shard->now_ms + PATIENCE_MS;
+    }
     json_t *entities = json_object_get(snapshot, "entities"), *alarms = json_object_get(snapshot, "alarms");
     if (filling.content->script) {
         for (size_t i = 0; i < json_array_size(entities); i++) restore_entity(&filling, json_array_get(entities, i));
