@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "world/game/play/character.h"
+#include "world/game/value/world_data.h"
 
 #include <stdarg.h>
 #include <utlist.h>
@@ -173,6 +174,7 @@ static void drop_first_parcel(struct outbox *outbox, struct world *world) {
     run_actions(parcel->verdict == VERDICT_UNKNOWN ? NULL : world, &parcel->actions,
                 parcel->verdict == VERDICT_STORED ? ONCE_STORED : IF_REFUSED);
     free(parcel);
+    if (!outbox->parcels) json_replace(&outbox->owed, NULL);
 }
 
 void outbox_free(struct outbox *outbox) {
@@ -254,6 +256,16 @@ static struct holding *unsettled_holding(const struct transaction *deal) {
     return deal->actor ? &deal->actor->holding : NULL;
 }
 
+/* The first replacement has what world.data was before the transaction. */
+static void tie_world_data(struct transaction *deal) {
+    const struct scene *scene = deal->world->scene;
+    EACH (const struct document, document, &deal->documents) {
+        if (document->slot != &scene->data) continue;
+        transaction_then(deal, world_data_undoing(document->before, scene->data));
+        return;
+    }
+}
+
 bool transaction_commit(struct transaction *deal) {
     struct holding *first = deal->code ? NULL : prepare(deal);
     if (deal->code) {
@@ -270,7 +282,9 @@ bool transaction_commit(struct transaction *deal) {
         if (share->has_changed && share->estate->player) character_changed(deal, share->estate->player, &share->before);
     buffer_append(&deal->actions, asked.data, asked.size);
     buffer_free(&asked);
-    post_parcel(deal, first ?: unsettled_holding(deal));
+    struct holding *awaited = first ?: unsettled_holding(deal);
+    if (awaited && !commit_is_settled(awaited)) tie_world_data(deal);
+    post_parcel(deal, awaited);
     game_of(deal->world)->depth++;
     end(deal, AT_ONCE);
     game_of(deal->world)->depth--;

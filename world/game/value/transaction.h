@@ -83,6 +83,7 @@ enum request_result transaction_finish(struct transaction *deal);
 struct outbox {
     struct parcel *parcels;
     uint32_t count;
+    json_t *owed; /* For world_data.c, until no parcel is left. */
 };
 
 void outbox_free(struct outbox *outbox);

@@ -1,0 +1,74 @@
+/* What a script keeps beside value, such as a pot in world.data, through refusals, waits and drains. */
+#include "tests/rules/hero.h"
+
+START_TEST(a_refused_write_takes_back_what_it_put_in_the_worlds_data) {
+    struct cluster *cluster =
+        ARENA("local bank\n"
+              "game.message('open', {}, function() bank = game.record('bank') end)\n"
+              "game.message('bet', {}, function(p)\n"
+              "  p:transfer(bank, 'gold', 10) p.world.data.pot = (p.world.data.pot or 0) + 10 end)\n"
+              "game.message('knock', {}, function(p) p.world.data.knocked = true end)");
+    struct player *mira = HERO(cluster), *bo = HERO(cluster);
+    hero_give(mira, "gold", 100);
+    DONE(hero_say(mira, "open", "{}"));
+    DONE(hero_say(mira, "bet", "{}"));
+    redis_number(cluster, "HINCRBY gh:record:bank version 1"); /* As another shard's write would. */
+    server_pause(&cluster->redis);
+    uint64_t bets[] = {player_send(mira, hero_message("bet", "")), player_send(mira, hero_message("bet", ""))};
+    player_sync(mira);
+    DONE(hero_say(bo, "knock", "{}"));
+    server_continue(&cluster->redis);
+    for (size_t i = 0; i < COUNT_OF(bets); i++) REFUSED(player_await_fate(mira, bets[i])->code, RETRY);
+    ck_assert_int_eq(hero_stored(mira, "gold"), 90);
+    ck_assert_str_eq(hero_state(mira), "{\"data\":{\"knocked\":true,\"pot\":10},\"saved\":{}}");
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(a_handler_that_writes_to_a_player_who_left_while_it_waited_is_undone) {
+    struct cluster *cluster = ARENA("game.message('recruit', {}, function(p)\n"
+                                    "  local friend = p.world:players()[2].saved\n"
+                                    "  p:ask('Claim the bounty for your friend?')\n"
+                                    "  if not friend.is_claimed then friend.is_claimed = true p:give('gold', 50) end\n"
+                                    "end)");
+    struct player *mira = HERO(cluster), *bo = HERO(cluster);
+    for (int round = 0; round < 2; round++) {
+        DONE(hero_say(mira, "recruit", "{}"));
+        uint32_t number = ((const Gh__Dialogue *)hero_latest(mira, &gh__dialogue__descriptor))->number;
+        if (round) player_logout(bo);
+        ck_assert_int_eq(TRY(mira, Answer, answer, .number = number, .choice = 1),
+                         round ? GH__CODE__CODE_SCRIPT_FAILED : 0);
+    }
+    ck_assert_int_eq(hero_stored(mira, "gold"), 50);
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(a_script_never_sees_its_table_half_moved) {
+    struct cluster *cluster =
+        ARENA("local function count(w) w.data.fewest = math.min(w.data.fewest, #w:players()) end\n"
+              "game.every(0, 'seconds', function(w) if w.data.fewest then count(w) end end)\n"
+              "game.message('begin', {}, function(p) p.world.data.fewest = 2 end)\n"
+              "game.message('count', {}, function(p) count(p.world) end)",
+              .shards = 2, .gateways = 2);
+    struct player *mira = HERO(cluster, .map = "arena", .table = 1, .gateway = &cluster->gateways[0]);
+    struct player *bo = HERO(cluster, .map = "arena", .table = 1, .gateway = &cluster->gateways[1]);
+    DONE(hero_say(mira, "begin", "{}"));
+    struct server *old = player_shard(mira);
+    server_pause(&cluster->gateways[1]);
+    kill(old->process.pid, SIGTERM);
+    old->may_end = true;
+    AWAIT(cluster, mira->welcomes == 2);
+    uint64_t counting = player_send(mira, hero_message("count", ""));
+    uint64_t until_ms = gh_now_ms() + 200; /* Nothing shows that a request is being held. */
+    AWAIT(cluster, gh_now_ms() > until_ms);
+    server_continue(&cluster->gateways[1]);
+    DONE(player_await_fate(mira, counting)->code);
+    AWAIT(cluster, bo->welcomes == 2);
+    assert_contains(hero_state(mira), "\"fewest\":2");
+    cluster_end(cluster);
+}
+END_TEST
+
+SUITE("stakes", a_refused_write_takes_back_what_it_put_in_the_worlds_data,
+      a_handler_that_writes_to_a_player_who_left_while_it_waited_is_undone, a_script_never_sees_its_table_half_moved)
