@@ -1,7 +1,7 @@
 /* Honest players' latency and the servers' memory, beside clients of every bad kind, which come back whenever they are
  * dropped. BENCH_SECONDS (120) and BENCH_PERCENT (100, of 2,000 honest and 1,000 hostile clients) change its size. */
+#include "tests/bench/rig.h"
 #include "tests/support/raw.h"
-#include "tests/support/suite.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -18,11 +18,6 @@ struct hostile {
     uint32_t seq, rounds;
     struct buffer out;
 };
-
-static unsigned from_environment(const char *name, unsigned fallback) {
-    const char *text = getenv(name);
-    return text ? (unsigned)strtoul(text, NULL, 10) : fallback;
-}
 
 /* One corridor that winds through the whole map. */
 static char *draw_maze(void) {
@@ -92,8 +87,7 @@ static void print_sample(struct cluster *cluster, uint64_t elapsed_ms, unsigned 
 }
 
 START_TEST(honest_players_beside_hostile_clients) {
-    unsigned percent = from_environment("BENCH_PERCENT", 100), seconds = from_environment("BENCH_SECONDS", 120);
-    unsigned count = HOSTILE * percent / 100, honest = HONEST * percent / 100, drops = 0;
+    unsigned seconds = knob("BENCH_SECONDS", 120), count = scaled(HOSTILE), honest = scaled(HONEST), drops = 0;
     char *maze = draw_maze();
     struct cluster *cluster = CLUSTER(.maps = {{"town", TOWN_SIDE, TOWN_SIDE}, {"maze", .rows = maze}});
     const struct server *gateway = &cluster->gateways[0];
@@ -125,8 +119,8 @@ START_TEST(honest_players_beside_hostile_clients) {
     bots = command_finish(bots);
     ck_assert_msg(bots.status == 0, "the honest players came to harm: %s%s", bots.err, bots.out);
     json_t *report = json_loads(bots.out, 0, NULL);
-    printf("honest p50 %.1f ms, p99 %.1f ms\n", json_number_value(json_object_get(report, "p50_ms")),
-           json_number_value(json_object_get(report, "p99_ms")));
+    figure(json_number_value(json_object_get(report, "p99_ms")), "ms", NO_TARGET,
+           "%u players beside %u hostile clients: p99", honest, count);
     json_decref(report);
     for (unsigned i = 0; i < count; i++) {
         close(hostiles[i].fd);

@@ -1,7 +1,10 @@
-# Run by `meson test -C build --benchmark --verbose`.
+# Run by tests/bench/run.
 floor = executable('floor', 'floor.c', dependencies: [common, dependency('liburing')])
-benchmark('workloads', executable('workloads_benchmark', 'workloads.c', dependencies: [harness, libm]),
-  env: {'CK_TIMEOUT_MULTIPLIER': '100'}, depends: floor, timeout: 0)
+rig = declare_dependency(
+  link_with: static_library('rig', 'rig.c', dependencies: [harness, cli]),
+  dependencies: [harness, cli])
+foreach name : ['workloads', 'play', 'sessions', 'rules', 'hostile']
+  benchmark(name, executable(name + '_benchmark', name + '.c', dependencies: rig),
+    env: {'CK_TIMEOUT_MULTIPLIER': '100'}, depends: floor, timeout: 0)
+endforeach
 benchmark('uid', executable('uid_benchmark', 'uid.c', dependencies: common), timeout: 0)
-benchmark('hostile', executable('hostile_benchmark', 'hostile.c', dependencies: harness),
-  env: {'CK_TIMEOUT_MULTIPLIER': '100'}, timeout: 0)

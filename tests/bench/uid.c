@@ -1,6 +1,7 @@
 /* tests/bench/uid.c: the UID array beside the C library's red-black tree, with 1,000,000 entities in random order. */
 #include "common/uid.h"
 #include "common/random.h"
+#include "tests/support/figure.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -79,10 +80,11 @@ int main(void) {
     for (uint32_t i = 0; i < COUNT; i++) field->uids[i] = i; /* Its pages are not the array's cost. */
     double growth_ns = time_array(field);
     time_tree(field);
-    printf("%-8s %10s %12s %8s\n", "", "array, ns", "tsearch, ns", "ratio");
-    for (enum step step = 0; step < STEPS; step++)
-        printf("%-8s %10.1f %12.1f %8.1f\n", names[step], field->array_ns[step], field->tree_ns[step],
-               field->tree_ns[step] / field->array_ns[step]);
-    printf("The slowest growth by %d slots took %.3f ms.\n", UID_GROWTH, growth_ns / 1e6);
+    for (enum step step = 0; step < STEPS; step++) {
+        figure(field->tree_ns[step] / field->array_ns[step], "times tsearch's speed",
+               AT_LEAST(step == LOOK_UP ? 50 : 10), "UIDs: %s among %d", names[step], COUNT);
+        figure(field->array_ns[step], "ns", NO_TARGET, "UIDs: time to %s", names[step]);
+    }
+    figure(growth_ns / 1e6, "ms", AT_MOST(1), "UIDs: the slowest growth");
     free(field);
 }

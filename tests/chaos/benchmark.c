@@ -1,6 +1,7 @@
 /* Times the recovery from each fault of docs/failures.md, with the default lease and 2,000 players in one world.
  * BENCH_PERCENT changes their number, and BENCH_ROUNDS (3) how often each fault is timed. */
 #include "tests/chaos/crowd.h"
+#include "tests/support/figure.h"
 #include "tests/support/suite.h"
 #include "tests/support/tap.h"
 
@@ -117,16 +118,9 @@ static uint64_t time_once(const struct row *row, uint32_t count) {
 
 START_TEST(recovery) {
     uint32_t count = MAX(PLAYERS * number_from_environment("BENCH_PERCENT", 100) / 100, 1U);
-    printf("%u players in one world; milliseconds in each round\n", count);
-    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        printf("%-64s", row->name);
-        for (uint32_t round = 0; round < number_from_environment("BENCH_ROUNDS", 3); round++) {
-            fflush(stdout);
-            printf(" %6" PRIu64, time_once(row, count));
-        }
-        puts("");
-    }
-    fflush(stdout);
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
+        for (uint32_t round = 0; round < number_from_environment("BENCH_ROUNDS", 3); round++)
+            figure((double)time_once(row, count), "ms", NO_TARGET, "%u players: %s", count, row->name);
 }
 END_TEST
 

@@ -1,8 +1,9 @@
-/* Prints a JSON line for each measure of paths and of map loading, in processor time.
+/* Measures paths and map loading, in processor time.
  *
  *     map_benchmark [MOVING_AI_MAP]      with its .scen file beside it; otherwise a generated map is walked */
 #include "tests/map/fixture.h"
 #include "tests/map/reference.h"
+#include "tests/support/figure.h"
 
 #include <endian.h>
 #include <math.h>
@@ -64,6 +65,7 @@ static bool compare_searches(struct walker *walker, struct journey *journeys, si
            walker->map_name, count, ours * 1e6 / (double)count, theirs * 1e6 / (double)count, theirs / ours,
            same ? "true" : "false", ours * 1e9 / effort);
     plain_search_free(plain);
+    figure(theirs / ours, "times plain A*'s speed", AT_LEAST(10), "shortest paths on %s", walker->map_name);
     return same;
 }
 
@@ -153,9 +155,7 @@ static void time_loading(const struct form *form, int side) {
         if (map->blocked_count != walls->blocked_count) abort();
         map_free(map);
     }
-    printf(
-        "{\"benchmark\":\"map loading\",\"form\":\"%s\",\"side\":%d,\"layers\":%d,\"ms\":%.2f,\"ns_per_tile\":%.1f}\n",
-        form->name, side, LAYERS, best * 1e3, best * 1e9 / side / side);
+    figure(best * 1e3, "ms", NO_TARGET, "loading a map, %s, %d x %d", form->name, side, side);
     buffer_free(&text);
     free(tiles);
     free(objects);

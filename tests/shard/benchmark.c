@@ -1,6 +1,7 @@
 /* One world without sockets: the shard's core takes real requests and makes real output, at the town's density.
- * Redis is stood in for by a store that says yes, as nothing here waits for it. Prints one JSON line per size. */
+ * Redis is stood in for by a store that says yes, as nothing here waits for it. */
 #include "cluster.pb-c.h"
+#include "tests/support/figure.h"
 #include "tests/support/game.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
@@ -108,9 +109,8 @@ static void measure(struct bench *bench) {
     }
     qsort(times, TICKS, sizeof *times, ascending);
     uint64_t p50 = times[TICKS / 2], p99 = times[TICKS * 99 / 100];
-    printf("{\"benchmark\":\"one world\",\"players\":%u,\"tick_p50_ms\":%.2f,\"tick_p99_ms\":%.2f}\n", bench->players,
-           (double)p50 / 1e6, (double)p99 / 1e6);
-    fflush(stdout);
+    figure((double)p50 / 1e6, "ms", NO_TARGET, "one world, %u walking: tick p50", bench->players);
+    figure((double)p99 / 1e6, "ms", AT_MOST(40), "one world, %u walking: tick p99", bench->players);
 }
 
 static void run(uint32_t players) {
