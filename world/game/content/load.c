@@ -17,6 +17,11 @@ static int is_script_file(const struct dirent *entry) {
     return strcasecmp(entry->d_name, "game.lua") == 0;
 }
 
+/* Such as main.lua or game.lua.txt. Editors' stubs and hidden files are not meant to run. */
+static int is_like_a_script(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && strcasestr(entry->d_name, ".lua") && !strcasestr(entry->d_name, ".d.lua");
+}
+
 static bool add_map(struct content *content, const char *folder, const char *file, struct problem *problem) {
     const char *path = content_keep(content, text_format("%s/%s", folder, file));
     const char *key = content_keep(content, must(strndup(file, (size_t)(strrchr(file, '.') - file))));
@@ -45,6 +50,15 @@ static bool load_maps(struct content *content, struct problem *problem) {
     return loaded;
 }
 
+static bool has_no_stray_script(const char *folder, struct problem *problem) {
+    struct dirent **files = NULL;
+    int count = scandir(folder, &files, is_like_a_script, alphasort);
+    if (count > 0) fail(problem, "%s: it has %s, but a game's script starts in game.lua", folder, files[0]->d_name);
+    for (int i = 0; i < count; i++) free(files[i]);
+    free(files);
+    return count <= 0;
+}
+
 /* In any letter case: a script that was passed over would leave every map open to everybody. */
 static bool load_script(struct content *content, struct problem *problem) {
     struct dirent **files = NULL;
@@ -56,6 +70,8 @@ static bool load_script(struct content *content, struct problem *problem) {
         loaded = fail(problem, "%s: it has both %s and %s", content->folder, files[0]->d_name, files[1]->d_name);
     else if (count == 1)
         loaded = script_load(content, files[0]->d_name, problem);
+    else
+        loaded = has_no_stray_script(content->folder, problem);
     for (int i = 0; i < count; i++) free(files[i]);
     free(files);
     return loaded;
