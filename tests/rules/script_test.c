@@ -258,6 +258,11 @@ START_TEST(check_names_the_file_and_line_of_a_mistake_and_the_nearest_name) {
         {"print('caf\xe9')", "", "game.lua: it is not saved as UTF-8"},
         {"", OBJECT("portal", "east", 0, 0, PROPERTY("map", "twon")),
          "portal \"east\": there is no map \"twon\"; did you mean \"town\"?"},
+        {"game.map('town').on('enter', print)", "", "game.lua:1: this is called with a colon"},
+        {"game.on('disconnect', print)", "", "It has: open, enter, connect, leave"},
+        {"game.every(5, print)", "", "game.lua:1: a time is a number and then \"seconds\""},
+        {"game.message('pass', print)", "", "game.lua:1: a message's fields come before its handler"},
+        {"", OBJECT("spawn", "start", -99, 0, ""), "spawn \"start\": it is off the map"},
         {"", OBJECT("Spawn", "start", 16, 0, ""), "spawn \"start\": it is in a wall, at 1,0"},
         {"game.monster('wolf')", OBJECT("monster", "Wolf", 0, 0, ""), "did you mean \"wolf\"?"},
         {"\xef\xbb\xbfgame:monster('wolf')\r\n", OBJECT("monster", "wolf", 0, 0, PROPERTY("Count", "3")), NULL},
@@ -276,6 +281,8 @@ START_TEST(check_names_the_file_and_line_of_a_mistake_and_the_nearest_name) {
     ck_assert_str_eq(
         RUN(cluster, GATEHOLD_PROGRAM, "check", TEXT(cluster, "%s/maps/town.tmx", cluster->game), "--json").out,
         "{\"width\":2,\"height\":1,\"blocked\":1}\n");
+    DONE(rename(TEXT(cluster, "%s/game.lua", cluster->game), TEXT(cluster, "%s/game.lua.txt", cluster->game)));
+    assert_contains(RUN(cluster, GATEHOLD_PROGRAM, "check", cluster->game).err, "it has game.lua.txt, but");
     cluster_end(cluster);
 }
 END_TEST

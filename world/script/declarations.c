@@ -56,6 +56,7 @@ static int push_definition(lua_State *lua, struct definition *definition) {
 }
 
 static struct definition *take_self(lua_State *lua) {
+    if (!luaL_testudata(lua, 1, "definition")) raise_error(lua, "this is called with a colon, as in town:on(...)");
     struct definition *self = *(struct definition **)luaL_checkudata(lua, 1, "definition");
     lua_remove(lua, 1);
     return self;
@@ -132,7 +133,15 @@ static void hook(lua_State *lua, struct definition *subject) {
         return;
     }
     fail_unknown(&problem, lua_pushfstring(lua, "%s event", definition_kind_name(subject->kind)), &nearest);
-    raise_error(lua, "%s", problem.text);
+    luaL_Buffer all;
+    luaL_buffinit(lua, &all);
+    for (enum event event = 0; event < EVENT_COUNT; event++) {
+        if (!(events[event].subjects >> subject->kind & 1)) continue;
+        if (luaL_bufflen(&all)) luaL_addstring(&all, ", ");
+        luaL_addstring(&all, events[event].name);
+    }
+    luaL_pushresult(&all);
+    raise_error(lua, "%s%s%s", problem.text, nearest.best ? " It has: " : "", lua_tostring(lua, -1));
 }
 
 static int game_on(lua_State *lua) {
@@ -150,7 +159,11 @@ static int definition_on(lua_State *lua) {
 uint32_t check_duration(lua_State *lua, int index) {
     static const char *const units[] = {"second", "seconds", "minute", "minutes", "hour", "hours", NULL};
     static const double unit_ms[] = {1000, 60000, 3600000};
-    double ms = luaL_checknumber(lua, index) * unit_ms[luaL_checkoption(lua, index + 1, NULL, units) / 2];
+    const char *word = lua_type(lua, index + 1) == LUA_TSTRING ? lua_tostring(lua, index + 1) : "";
+    size_t unit = 0;
+    while (units[unit] && strcmp(units[unit], word) != 0) unit++;
+    if (!units[unit]) raise_error(lua, "a time is a number and then \"seconds\", \"minutes\" or \"hours\"");
+    double ms = luaL_checknumber(lua, index) * unit_ms[unit / 2];
     if (!(ms >= 0 && ms <= 30 * 86400000.0)) raise_error(lua, "a time must be from 0 to 30 days");
     return (uint32_t)fmax(round(ms), TICK_MS);
 }
@@ -195,6 +208,7 @@ static int map_npc(lua_State *lua) {
 
 static int declare_message(lua_State *lua) {
     drop_self(lua);
+    if (lua_isfunction(lua, 2)) raise_error(lua, "a message's fields come before its handler; for none, write {}");
     add_handler(lua, declare(lua, DEFINE_MESSAGE, 2), EVENT_RUN, 3);
     return 0;
 }
