@@ -28,7 +28,16 @@ static void redirect(int fd, const char *path, int flags) {
 }
 
 struct child child_start(const struct child_options *options) {
+    /* Until it has run its program, the child has Check's handlers, which pass a signal on to the whole test. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     int parent = getpid(), pid = fork();
+    if (!pid) {
+        signal(SIGINT, SIG_DFL);
+        signal(SIGTERM, SIG_DFL);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (pid) {
         ck_assert_int_gt(pid, 0);
         return (struct child){.pid = pid};
