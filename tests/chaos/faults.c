@@ -4,7 +4,7 @@
 #include "tests/support/tap.h"
 
 /* The longest harms outlast a lease of 1.5 s, and the shortest do not. */
-enum { GAP_MIN_MS = 300, GAP_SPREAD_MS = 1400, HARM_MAX_MS = 3500, RESTART_MAX_MS = 600 };
+enum { GAP_MIN_MS = 200, GAP_SPREAD_MS = 1200, HARM_MAX_MS = 3500, RESTART_MAX_MS = 600 };
 
 enum harm { HARM_NONE, HARM_KILL, HARM_STALL, HARM_STOP, HARM_HOLD, HARM_CUT, HARM_FILL };
 

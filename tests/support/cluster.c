@@ -132,7 +132,7 @@ void server_spawn(struct server *server) {
         redis[1] = scratch_write(&cluster->scratch, "redis.conf",
                                  TEXT(cluster,
                                       "port 0\nunixsocket %s/redis.sock\ndir %s\nsave \"\"\nappendonly yes\n"
-                                      "appendfsync always\nloglevel warning\n",
+                                      "appendfsync always\nauto-aof-rewrite-min-size 8mb\nloglevel warning\n",
                                       cluster->dir, cluster->dir));
     server->process = child_start(
         &(struct child_options){server->kind == SERVER_REDIS ? redis : ours, settings, server->log, server->log});
