@@ -20,6 +20,8 @@ export class Actor {
   y: number;
   figure: Figure;
   facing = 1;
+  /** In tiles: how far it stands aside for others on its tile. */
+  aside = 0;
   /** Times, as performance.now() gives them. */
   struckAt = -Infinity;
   hurtAt = -Infinity;

@@ -73,7 +73,7 @@ export class Game {
 
   toast(text: string, tone: Game["toasts"][0]["tone"]): void {
     const others = this.toasts.filter((toast) => toast.text !== text).slice(-2);
-    this.toasts = [...others, { text, tone, until: performance.now() + 3500 }];
+    this.toasts = [...others, { text, tone, until: performance.now() + 2500 + text.length * 40 }];
   }
 
   /** Those that the character knows. */
@@ -129,7 +129,7 @@ export class Game {
       return item.count > had ? [`+${item.count - had} ${this.titleOf(item.what)}`] : [];
     });
     if (change.experience > old.experience) gains.push(`+${change.experience - old.experience} XP`);
-    gains.forEach((gain, i) => effects.text({ x: self.x, y: self.y - 0.4 - i * 0.4 }, gain, "#d8ffb8", 9));
+    gains.forEach((gain, i) => effects.text({ x: self.x, y: self.y - 0.9 - i * 0.4 }, gain, "#d8ffb8", 9));
     for (const { quest, stage } of change.quests)
       if (stage === QuestStage.FINISHED) this.toast(`Quest finished: ${this.quest(quest)?.title ?? quest}`, "good");
     if (change.level <= old.level) return;

@@ -127,7 +127,8 @@ export class Hero {
       return;
     }
     this.#errand = undefined;
-    if (kind === Kind.ITEM) void game.ask("PickUp", { uid: target.uid });
+    const pile = kind === Kind.ITEM ? this.nearby(Kind.ITEM).filter((item) => !distance(item, target)) : [];
+    for (const { uid } of pile) void game.ask("PickUp", { uid });
     if (kind === Kind.NPC) void game.ask("Talk", { npc: target.uid });
   }
 

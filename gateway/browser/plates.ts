@@ -4,7 +4,7 @@ import type { Actor } from "./actor.js";
 import { box, clamp, INK, label, shape, type Pen } from "./art/pen.js";
 import type { Stage } from "./stage.js";
 
-export const KIND_COLOURS: Record<Kind, string> = {
+const KIND_COLOURS: Record<Kind, string> = {
   [Kind.PLAYER]: "#a8dcff",
   [Kind.NPC]: "#ffe28a",
   [Kind.MONSTER]: "#ffb0a0",
@@ -33,7 +33,7 @@ function bubble(pen: Pen, text: string): void {
 }
 
 /** The origin is just above the actor's head. */
-export function drawPlate(pen: Pen, stage: Stage, actor: Actor, now: number): void {
+export function drawPlate(pen: Pen, stage: Stage, actor: Actor, named: boolean, now: number): void {
   const { uid, look } = actor.seen;
   const { casting, speech } = actor;
   const chosen = uid === stage.targetUid;
@@ -46,7 +46,8 @@ export function drawPlate(pen: Pen, stage: Stage, actor: Actor, now: number): vo
     pen.translate(0, -5);
   }
   const name = look.count > 1 ? `${look.name} ×${look.count}` : look.name;
-  label(pen, name, 0, -1, look.kind === Kind.PET ? 6 : 7.4, uid === stage.selfUid ? "#fff" : KIND_COLOURS[look.kind]);
+  const colour = uid === stage.selfUid ? "#fff" : KIND_COLOURS[look.kind];
+  if (named) label(pen, name, 0, -1, look.kind === Kind.PET ? 6 : 7.6, colour);
   pen.translate(0, -10);
   const mark = stage.markOf(actor.seen);
   if (speech && now < speech.until) bubble(pen, speech.text);

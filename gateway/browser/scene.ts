@@ -17,7 +17,7 @@ interface Chunk {
 
 const TILES_ACROSS_MAX = 28; // A player is sure to see 16 tiles each way.
 const SADDLE = 14;
-const feetOf = ({ x, y }: Point) => [(x + 0.5) * TILE, (y + 0.75) * TILE] as const;
+const feetOf = ({ x, y, aside }: Actor) => [(x + aside + 0.5) * TILE, (y + 0.75) * TILE] as const;
 
 export class Scene {
   readonly #pen: Pen;
@@ -72,20 +72,31 @@ export class Scene {
 
     if (terrain.dark) this.#drawNight(actors, now);
     this.#drawMotes(terrain, now);
-    for (const actor of actors) {
-      if (actor.goneAt < Infinity || actor.seen.look.kind === Kind.MOUNT) continue;
-      const [x, y] = feetOf(actor);
-      const height = actor.figure.height + (mounts.has(actor.seen.uid) ? SADDLE : 0);
-      at(pen, x, y - height - 3, () => drawPlate(pen, stage, actor, now));
-    }
+    this.#drawPlates(stage, actors, mounts, now);
     stage.effects.draw(pen, now);
+  }
+
+  /** Where names would overlap, only that of the one who matters most is shown. */
+  #drawPlates(stage: Stage, actors: Actor[], mounts: Map<bigint, Actor>, now: number): void {
+    const rank = ({ seen }: Actor) => ([stage.selfUid, stage.targetUid].includes(seen.uid) ? -1 : seen.look.kind);
+    const names: (Point & { reach: number })[] = [];
+    for (const actor of actors.sort((a, b) => rank(a) - rank(b))) {
+      const { uid, look } = actor.seen;
+      if (actor.goneAt < Infinity || look.kind === Kind.MOUNT) continue;
+      const [x, feet] = feetOf(actor);
+      const y = feet - actor.figure.height - (mounts.has(uid) ? SADDLE : 0) - 3;
+      const reach = look.name.length * 2.2;
+      const clear = names.every((name) => Math.abs(name.x - x) > name.reach + reach || Math.abs(name.y - y) > 11);
+      if (clear) names.push({ x, y, reach });
+      at(this.#pen, x, y, () => drawPlate(this.#pen, stage, actor, clear, now));
+    }
   }
 
   #aim(terrain: Terrain, focus: Point): void {
     const { canvas } = this;
     const density = Math.min(devicePixelRatio, 2);
     const [width, height] = [Math.round(canvas.clientWidth * density), Math.round(canvas.clientHeight * density)];
-    const cosy = clamp(Math.min(width, height) / 14, 44 * density, 60 * density);
+    const cosy = clamp(Math.min(width, height) / 16, 44 * density, 60 * density);
     const scale = Math.round(Math.max(cosy, Math.max(width, height) / TILES_ACROSS_MAX)) / TILE;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     if (scale !== this.#scale || terrain !== this.#terrain) {

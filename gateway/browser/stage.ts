@@ -1,5 +1,5 @@
 // What the scene shows: the terrain, an actor for each entity, and the effects of what happens to them.
-import { EventKind, type Client, type Event, type Seen, type SkillInfo } from "@gatehold/client";
+import { EventKind, Kind, type Client, type Event, type Seen, type SkillInfo } from "@gatehold/client";
 import { Actor, distance, type Point } from "./actor.js";
 import { figureOf } from "./art/creatures.js";
 import { colourOf } from "./art/icons.js";
@@ -29,7 +29,12 @@ export class Stage {
       this.targetUid = 0n;
       this.actors.clear();
     });
-    client.on("appeared", (seen) => this.actors.set(seen.uid, new Actor(seen)));
+    client.on("appeared", (seen) => {
+      // A portal of several tiles gets one arch.
+      const twin = (other: Actor) => other.seen.look.kind === Kind.PORTAL && distance(other, seen) <= 1;
+      if (seen.look.kind !== Kind.PORTAL || ![...this.actors.values()].some(twin))
+        this.actors.set(seen.uid, new Actor(seen));
+    });
     client.on("changed", ({ uid, look }) => Object.assign(this.actors.get(uid) ?? {}, { figure: figureOf(look) }));
     client.on("vanished", ({ uid }) => Object.assign(this.actors.get(uid) ?? {}, { goneAt: performance.now() }));
     client.on("Tick", ({ events, chats }) => {
@@ -40,9 +45,19 @@ export class Stage {
   }
 
   advance(now: number, elapsedMs: number): void {
+    const crowds = new Map<string, Actor[]>();
     for (const [uid, actor] of this.actors) {
+      const { x, y, look } = actor.seen;
       if (now > actor.goneAt + FADE_MS) this.actors.delete(uid);
-      else actor.advance(now, elapsedMs);
+      actor.advance(now, elapsedMs);
+      const crowd = crowds.get(`${x} ${y}`) ?? [];
+      if (look.kind !== Kind.MOUNT) crowd.push(actor);
+      crowds.set(`${x} ${y}`, crowd);
+    }
+    for (const crowd of crowds.values()) {
+      const gap = Math.min(0.55, 1.2 / crowd.length);
+      for (const [i, actor] of crowd.entries())
+        actor.aside += ((i - (crowd.length - 1) / 2) * gap - actor.aside) * Math.min(1, elapsedMs / 250);
     }
   }
 

@@ -24,10 +24,14 @@ export const PAINTS: Record<Ground, [Rgb, Rgb, height: number]> = {
 const ease = (t: number) => t * t * (3 - 2 * t);
 const mix = (a: number, b: number, t: number) => a + (b - a) * t;
 
+const LATTICE = Float32Array.from({ length: 1 << 14 }, (_, i) => chance(i, 0));
+const knot = (index: number) => LATTICE[index & (LATTICE.length - 1)] as number;
+
 function noise(x: number, y: number, salt: number): number {
-  const [left, top] = [Math.floor(x), Math.floor(y)];
-  const across = (row: number) => mix(chance(left, row, salt), chance(left + 1, row, salt), ease(x - left));
-  return mix(across(top), across(top + 1), ease(y - top));
+  const first = Math.floor(x) + Math.floor(y) * 131 + salt * 1733;
+  const across = ease(x - Math.floor(x));
+  const below = mix(knot(first + 131), knot(first + 132), across);
+  return mix(mix(knot(first), knot(first + 1), across), below, ease(y - Math.floor(y)));
 }
 
 /** Water runs on under a bridge. */
@@ -51,9 +55,8 @@ function wash(terrain: Terrain, left: number, top: number): HTMLCanvasElement {
     const paint = PAINTS[washed(terrain, x, y)];
     return { paint, depth: paint[2] ? 0 : depth(terrain, x, y) };
   });
+  const tile = (index: number) => tiles[index] as (typeof tiles)[0];
   const image = new ImageData(side, side);
-  const weights = [0, 0, 0, 0];
-  const corners = [0, 1, span, span + 1];
   for (let i = 0; i < side * side; i++) {
     const x = left + ((i % side) - 0.5) / DOTS;
     const y = top + (Math.floor(i / side) - 0.5) / DOTS;
@@ -61,17 +64,20 @@ function wash(terrain: Terrain, left: number, top: number): HTMLCanvasElement {
     const u = x - left + 1.5 + (noise(x * 0.9, y * 0.9, 2) - 0.5) * 0.4 + ripple * 0.16;
     const v = y - top + 1.5 + (noise(x * 0.9, y * 0.9, 3) - 0.5) * 0.4 - ripple * 0.16;
     const first = ~~v * span + ~~u;
-    const corner = (k: number) => tiles[first + (corners[k] as number)] as (typeof tiles)[0];
-    let [own, other, ownShare, otherShare, deep] = [PAINTS.grass, PAINTS.grass, 0, 0, 0];
-    for (let k = 0; k < 4; k++) weights[k] = (k & 1 ? u % 1 : 1 - (u % 1)) * (k & 2 ? v % 1 : 1 - (v % 1));
-    for (let k = 0; k < 4; k++) {
-      const { paint } = corner(k);
-      let share = 0;
-      for (let j = 0; j < 4; j++) if (corner(j).paint === paint) share += weights[j] as number;
-      deep += corner(k).depth * (weights[k] as number);
-      if (share > ownShare) [other, otherShare, own, ownShare] = [own, ownShare, paint, share];
-      else if (paint !== own && share > otherShare) [other, otherShare] = [paint, share];
+    // The four nearest tiles have a say, each by how near it is. The ground with the most wins the dot.
+    const nw = tile(first), ne = tile(first + 1), sw = tile(first + span), se = tile(first + span + 1);
+    const east = u - ~~u, south = v - ~~v;
+    let own = nw.paint, other = own, ownShare = 1, otherShare = 0;
+    if (ne.paint !== own || sw.paint !== own || se.paint !== own) {
+      ownShare = 0;
+      for (const { paint } of [nw, ne, sw, se]) {
+        const north = mix(Number(nw.paint === paint), Number(ne.paint === paint), east);
+        const share = mix(north, mix(Number(sw.paint === paint), Number(se.paint === paint), east), south);
+        if (share > ownShare) [other, otherShare, own, ownShare] = [own, ownShare, paint, share];
+        else if (paint !== own && share > otherShare) [other, otherShare] = [paint, share];
+      }
     }
+    const deep = mix(mix(nw.depth, ne.depth, east), mix(sw.depth, se.depth, east), south);
     const inland = ownShare - otherShare;
     const patch = clamp(noise(x * 0.22, y * 0.3, 4) * 0.85 + noise(x * 0.8, y * 1.1, 5) * 0.35 + ripple * 0.14 - 0.1);
     const tone = own[2] ? patch : clamp(deep + ripple * 0.12);
@@ -111,6 +117,7 @@ function planks(pen: Pen, terrain: Terrain, x: number, y: number): void {
 
 function decorate(pen: Pen, terrain: Terrain, x: number, y: number): void {
   const ground = terrain.ground(x, y);
+  if (["house", "wall", "cliff"].includes(terrain.feature(x, y) ?? "")) return;
   let salt = 0;
   const roll = () => chance(x, y, salt++);
   const spot = () => 5 + roll() * 22;
@@ -152,7 +159,7 @@ function decorate(pen: Pen, terrain: Terrain, x: number, y: number): void {
 function shade(pen: Pen, terrain: Terrain, x: number, y: number): void {
   const feature = terrain.feature(x, y);
   if (feature === "tree" || feature === "pine") oval(pen, 21, 25, 23, 12, "#12303040");
-  else if (feature === "house") box(pen, 8, 6, 32, 32, "#12203040");
+  else if (feature === "house" && terrain.feature(x, y - 1) === "house") box(pen, 8, 6, 32, 32, "#12203040");
   else if (feature === "wall" || feature === "cliff") box(pen, 4, 6, 32, 32, "#12182c48");
   else if (feature === "rock" || feature === "bush") oval(pen, 18, 25, 15, 6, "#12303040");
 }

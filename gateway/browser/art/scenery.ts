@@ -130,7 +130,7 @@ function windowAt(pen: Pen, x: number, y: number, shutter: string): void {
 
 function house(pen: Pen, tilesWide: number, tilesHigh: number, door: number, variant: number): void {
   const [w, h] = [tilesWide * TILE, tilesHigh * TILE];
-  const eaves = h - (tilesHigh > 1 ? 42 : 32);
+  const eaves = h - (tilesHigh > 3 ? 70 : tilesHigh > 1 ? 42 : 32);
   const [dark, ...shingles] = pick([
     ["#7c2e2a", "#c8563c", "#d66846", "#ba4c38"],
     ["#2a3c64", "#4a72a8", "#5882b6", "#42669a"],
@@ -141,8 +141,10 @@ function house(pen: Pen, tilesWide: number, tilesHigh: number, door: number, var
   box(pen, 1, h - 9, w - 2, 8, "#77727c");
   for (let x = 2; x < w - 8; x += 10) box(pen, x, h - 8, 8.6, 6, "#a8a2a2", 2);
   for (let i = 0; i <= tilesWide; i++) box(pen, 1 + (i * (w - 6)) / tilesWide, eaves, 4, h - eaves - 9, "#74492e");
+  if (tilesHigh > 3) box(pen, -1, h - 39, w + 2, 4, "#74492e", 1, 1.2);
   for (let i = 0; i < tilesWide; i++) {
     const x = 3 + ((i + 0.5) * (w - 6)) / tilesWide;
+    if (tilesHigh > 3) windowAt(pen, x, h - 59, shingles[0]);
     if (i !== door) {
       windowAt(pen, x, h - 29, shingles[0]);
       continue;
