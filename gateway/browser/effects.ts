@@ -71,7 +71,7 @@ export class Effects {
   ring(where: Point, colour: string, radius: number): void {
     this.#add(where, 700, (pen, t) => {
       const far = radius * TILE * Math.sqrt(t);
-      glow(pen, 0, 0, far + 8, colour, "80");
+      glow(pen, 0, 0, far + 16, colour, "90");
       hoop(pen, far, colour, 4 - t * 3);
       for (let i = 0; i < 14; i++) {
         const mote = () => shape(pen, "M0-4l1 3 3 1-3 1-1 3-1-3-3-1 3-1z", i % 2 ? colour : "#fff", 0);

@@ -195,7 +195,7 @@ export class Scene {
     else pen.transform(1, 0, clamp(1 - (now - actor.hurtAt) / 220) * 0.35, 1, 0, 0);
     if (mount) {
       at(pen, 0, 0, () => mount.figure.draw(pen, { ...pose, strike: 0 }));
-      pen.translate(-2, -SADDLE);
+      pen.translate(-5, -SADDLE);
     }
     actor.figure.draw(pen, mount ? { ...pose, away: false } : pose, Boolean(mount));
   }

@@ -12,6 +12,7 @@ const GAME = {
     ["spawn", "start", 3, 3],
     ["npc", "elder", 4, 2],
     ["monster", "wolf", 8, 5],
+    ["monster", "bear", 1, 7],
     ["npc", "seer", 2, 5],
   ]),
   "game.lua": `
@@ -23,6 +24,7 @@ const GAME = {
     game.skill("strike", { title = "Strike", damage = 10, cooldown = 0.2 })
     game.skill("mend", { title = "Mend", aim = "self", heal = 1, cooldown = 600 })
     game.monster("wolf", { title = "Wolf", health = 25, wander = 0, respawn = 3600, loot = { { item = "pelt" } } })
+    game.monster("bear", { title = "Bear", health = 9999, attack = 9999, wander = 0 })
     game.npc("elder", { title = "Elder", text = [[${MARKUP}]], sells = { "potion" } })
     game.npc("seer", { title = "Seer" }):on("talk", function(player)
       player:tell("You chose " .. player:ask("Which way?", "Left", "Right"))
@@ -93,8 +95,9 @@ test("two players in a game", async (t) => {
 
   await t.test("they play on after their shard is killed, with nothing lost", async () => {
     await cluster.kill("world");
-    // The list's rows stand for entities of the dead shard until it shows the new one's wolf.
-    await bo.button("#window", "Fight Wolf").waitFor();
+    await ann.open("Nearby");
+    // Only the world that takes over has a live wolf.
+    await Promise.all([ann, bo].map((player) => player.button("#window", "Fight Wolf").waitFor()));
     await bo.goAnd("Talk to Seer");
     await bo.press("#dealings", "Right");
     await bo.sees("#log", "You chose Right");
@@ -114,6 +117,13 @@ test("two players in a game", async (t) => {
     await bo.press("#dealings", "Accept trade");
     await ann.press("#dealings", "Accept trade");
     await bo.owns("Potion", 1);
+  });
+
+  await t.test("he falls to a stronger monster, and revives", async () => {
+    await bo.goAnd("Fight Bear");
+    await bo.sees("#vitals .health", /^0 /);
+    await bo.press("#prompts", "Revive");
+    await bo.sees("#vitals .health", /^[1-9]/);
   });
 
   await t.test("a kick from the console ends the game, and says why", async () => {

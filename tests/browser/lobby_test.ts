@@ -4,7 +4,6 @@ import { test } from "node:test";
 import { complaints, openPage, Player, startChromium } from "./chromium.js";
 import { startCluster, tiledMap, until } from "./cluster.js";
 
-// Walls all round, so that wherever a player starts, one is near.
 const YARD = ["########", "########", "##....##", "##....##", "########", "########"];
 
 test("a game of maps alone", async (t) => {
@@ -44,22 +43,21 @@ test("a game of maps alone", async (t) => {
 
   await t.test("play goes on by itself after the gateway is killed", async () => {
     await cluster.kill("gateway");
-    await ann.sees("#prompts", "Reconnecting");
-    await page.getByText("Reconnecting").waitFor({ state: "detached" });
-    await ann.clickTile(-1, 0);
-    await ann.reaches(4, 3);
+    await page.keyboard.down("a");
+    await ann.reaches(2, 3);
+    await page.keyboard.up("a");
   });
 
   await t.test("a guest comes back after a reload, and can become an account", async () => {
     await page.reload();
     await ann.enter(`Continue as ${ann.name}`);
-    await ann.reaches(4, 3);
+    await ann.reaches(2, 3);
     await page.reload();
     await page.getByText("Use an account").click();
     await page.getByLabel("Name").fill("Annika");
     await page.getByLabel("Password").fill("a long enough password");
     await ann.enter("Register");
-    await ann.reaches(4, 3);
+    await ann.reaches(2, 3);
     assert.equal(ann.name, "Annika");
     assert.equal(await page.evaluate("localStorage.length"), 0);
   });

@@ -101,6 +101,25 @@ function flower(pen: Pen, x: number, y: number, colour: string): void {
   oval(pen, x, y, 0.8, 0.8, "#f7c531");
 }
 
+function fern(pen: Pen): void {
+  oval(pen, 1, 0, 8, 2.5, "#12303030");
+  for (const turn of [-1.1, 1.1, -0.55, 0.55, 0])
+    at(pen, 0, 0, () => shape(pen, "M0 0q-3.5-6 0-11q3.5 5 0 11z", turn ? "#2f7a42" : "#439a4a", 0), turn);
+}
+
+function stones(pen: Pen): void {
+  oval(pen, 2, 1.5, 7, 2.5, "#12303030");
+  shape(pen, "M-5 1l1-4 4-1 3 5zM3 2l1-3 3 1v2z", "#a8acb0", 0.7);
+}
+
+function toadstool(pen: Pen): void {
+  box(pen, -1, -3, 2, 4, "#f4e6c8", 1, 0.6);
+  shape(pen, "M-3.5-2.5q3.5-6 7 0z", "#dc4a48", 0.6);
+  oval(pen, -0.6, -4, 0.7, 0.6, "#fff");
+}
+
+const LITTER = [fern, fern, fern, stones, toadstool];
+
 function planks(pen: Pen, terrain: Terrain, x: number, y: number): void {
   const wet = (dx: number, dy: number) => terrain.ground(x + dx, y + dy) === "water";
   box(pen, 0, 0, 32, wet(0, 1) ? 39 : 32, "#1c2a4055");
@@ -129,6 +148,7 @@ function decorate(pen: Pen, terrain: Terrain, x: number, y: number): void {
     const blooms = terrain.feature(x, y) === "flowers" ? 6 : roll() < noise(x / 4, y / 4, 9) ** 4 ? 2 : 0;
     const colour = pick(["#fff", "#ffd9ec", "#ffe680", "#c9b8ff", "#ff8f8f"], roll());
     for (let i = 0; i < blooms; i++) flower(pen, spot(), spot(), colour);
+    if (roll() < 0.07) at(pen, spot(), spot(), () => pick(LITTER, roll())(pen));
   } else if (ground === "stone") {
     for (let i = 0; i < 9; i++) {
       const [left, top] = [(i % 3) * 10.67 + ((y * 3 + ~~(i / 3)) % 2) * 5 - 2, ~~(i / 3) * 10.67];

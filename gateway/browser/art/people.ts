@@ -76,7 +76,11 @@ export const roleOf = (word: string) => named(ROLES, word);
 /** A name decides what a role leaves open. */
 export function dressOf(name: string, role: Partial<Dress> | "hero" = {}): Dress {
   const choose = <T>(salt: number, ...list: T[]) => pick(list, chance(seedOf(name), salt));
-  const hero = { cape: choose(4, "#c03c44", "#2c4c94", "#e0a030", "#6a3a94"), holds: "sword" } as const;
+  const hero: Partial<Dress> = {
+    cape: choose(4, "#c03c44", "#2c4c94", "#e0a030", "#6a3a94"),
+    hat: choose<Dress["hat"]>(5, undefined, undefined, undefined, "helm", "cone", "hood"),
+    holds: "sword",
+  };
   return {
     skin: choose(1, "#ffd9b8", "#f2c098", "#d89c6c", "#a06c48"),
     hair: choose(2, "#5a3622", "#e8b84c", "#b8502a", "#38304a", "#e0e0ec", "#8a5a30"),
@@ -121,7 +125,7 @@ export function person(pen: Pen, dress: Dress, pose: Pose, seated = false): void
   if (away) cape();
   head(pen, dress, pose);
   const hand = () => {
-    if (dress.holds) TOOLS[dress.holds](pen);
+    if (dress.holds && (!seated || strike > 0.01)) TOOLS[dress.holds](pen);
     oval(pen, 0, 0, 2.2, 2.2, dress.skin, 1.5);
   };
   at(pen, 8.5 - stride + strike * 3, -11, hand, (dress.holds === "staff" ? 0.15 : 0.5) + strike * 1.6);
