@@ -1,7 +1,7 @@
 // Draws a stage on the canvas, from back to front, and says what is under a point of it. The ground and the scenery are
 // painted once and kept, so a frame costs the same on a map of any size.
 import { Kind } from "@gatehold/client";
-import type { Actor, Point } from "./actor.js";
+import { distance, type Actor, type Point } from "./actor.js";
 import { CHUNK, paintChunk } from "./art/ground.js";
 import { colourOf } from "./art/icons.js";
 import { at, chance, clamp, glow, hoop, line, newPen, oval, TILE, type Pen } from "./art/pen.js";
@@ -16,6 +16,7 @@ interface Chunk {
 }
 
 const TILES_ACROSS_MAX = 28; // A player is sure to see 16 tiles each way.
+const ACTORS_MAX = 200;
 const SADDLE = 14;
 const feetOf = ({ x, y, aside }: Actor) => [(x + aside + 0.5) * TILE, (y + 0.75) * TILE] as const;
 
@@ -59,7 +60,11 @@ export class Scene {
       layers.push([drawing.y + 0.1, () => this.#drawScenery(drawing, stage.self, now)]);
     this.#drawWater(terrain, now);
 
-    const actors = [...stage.actors.values()].filter(({ x, y }) => this.#shows(x, y, 1, 1));
+    const remoteness = (actor: Actor) => (actor === stage.self ? -1 : distance(actor, focus));
+    const actors = [...stage.actors.values()]
+      .filter(({ x, y }) => this.#shows(x, y, 1, 1))
+      .sort((a, b) => remoteness(a) - remoteness(b))
+      .slice(0, ACTORS_MAX);
     const mounts = new Map<bigint, Actor>();
     for (const actor of actors) if (actor.seen.look.kind === Kind.MOUNT) mounts.set(actor.seen.look.owner, actor);
     for (const actor of actors) {

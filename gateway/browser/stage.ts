@@ -86,7 +86,8 @@ export class Stage {
     const radius = skill?.radius ?? (event.target ? 0 : USUAL_RADIUS);
     if (kind === EventKind.CASTING && radius) this.effects.warning(where, colourOf(text), radius + 0.8, amount);
     if (kind === EventKind.CAST || kind === EventKind.INTERRUPTED) source.casting = undefined;
-    if (kind === EventKind.CAST || (kind === EventKind.DAMAGE && !text)) this.#strike(source, where, text, radius, skill);
+    if (kind === EventKind.CAST || (kind === EventKind.DAMAGE && !text))
+      this.#strike(source, where, text, radius, skill);
   }
 
   #strike(source: Actor, where: Point, key: string, radius: number, skill?: SkillInfo): void {

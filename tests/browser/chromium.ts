@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import type { TestContext } from "node:test";
 import { chromium, type Browser, type Locator, type Page } from "playwright-core";
 import { PATIENCE_MS } from "./cluster.js";
 
@@ -29,6 +30,18 @@ export async function openPage(browser: Browser, url: string): Promise<Page> {
   await page.addInitScript("window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 200)");
   await page.goto(url);
   return page;
+}
+
+/** For subtests that build on one another: once one has failed, the rest would only wait in vain. */
+export function stepsOf(t: TestContext) {
+  return async (name: string, step: () => Promise<void>) => {
+    let passed = false;
+    await t.test(name, async () => {
+      await step();
+      passed = true;
+    });
+    assert.ok(passed, name);
+  };
 }
 
 export class Player {

@@ -1,8 +1,7 @@
-// Two people play a small game in Chromium, from the printed link to being kicked from the admin console. Each step
-// builds on those before it.
+// Two people play a small game in Chromium, from the printed link to being kicked from the admin console.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { complaints, openPage, Player, startChromium } from "./chromium.js";
+import { complaints, openPage, Player, startChromium, stepsOf } from "./chromium.js";
 import { startCluster, tiledMap } from "./cluster.js";
 
 const MARKUP = `<img src=x onerror="document.title='run'"><b>hi</b>`;
@@ -38,23 +37,24 @@ const GAME = {
 test("two players in a game", async (t) => {
   const [cluster, browser] = await Promise.all([startCluster(GAME), startChromium()]);
   t.after(() => Promise.all([browser.close(), cluster.stop()]));
+  const step = stepsOf(t);
   const join = async () => new Player(await openPage(browser, `${cluster.page}?table=1`)).enter();
   const [ann, bo] = await Promise.all([join(), join()]);
 
-  await t.test("one click each, and they see each other", async () => {
+  await step("one click each, and they see each other", async () => {
     await Promise.all([ann.open("Nearby"), bo.open("Nearby")]);
     await ann.sees("#window", bo.name);
     await bo.sees("#window", ann.name);
   });
 
-  await t.test("markup in chat stays text", async () => {
+  await step("markup in chat stays text", async () => {
     await ann.say(MARKUP);
     await bo.sees("#log p", `${ann.name}: ${MARKUP}`);
     assert.equal(await bo.page.locator("#log img").count(), 0);
     assert.equal(await bo.page.title(), "Gatehold");
   });
 
-  await t.test("they form a party, and talk in it", async () => {
+  await step("they form a party, and talk in it", async () => {
     await ann.press("#window", "Invite");
     await bo.press("#prompts", "Accept");
     await ann.sees("#party", bo.name);
@@ -62,7 +62,7 @@ test("two players in a game", async (t) => {
     await ann.sees("#log .channel1", "onwards");
   });
 
-  await t.test("a click on a person opens its quests and its shop", async () => {
+  await step("a click on a person opens its quests and its shop", async () => {
     await ann.clickTile(1, -1);
     await ann.sees("#dealings .speech", MARKUP);
     await ann.press("#dealings", "Buy Potion");
@@ -71,14 +71,14 @@ test("two players in a game", async (t) => {
     await ann.sees("#tracker", /Wolf0\/1/);
   });
 
-  await t.test("she kills the monster, and picks up its loot", async () => {
+  await step("she kills the monster, and picks up its loot", async () => {
     await ann.goAnd("Fight Wolf");
     await ann.sees("#tracker", /Wolf1\/1/);
     await ann.goAnd("Pick up Pelt");
     await ann.owns("Pelt", 1);
   });
 
-  await t.test("she finishes the quest, and rides its reward", async () => {
+  await step("she finishes the quest, and rides its reward", async () => {
     await ann.goAnd("Talk to Elder");
     await ann.press("#dealings", "Finish quest");
     await ann.owns("Pony", 1);
@@ -88,12 +88,12 @@ test("two players in a game", async (t) => {
     await ann.button("#window", "Dismount").waitFor();
   });
 
-  await t.test("a skill shows its cooldown", async () => {
+  await step("a skill shows its cooldown", async () => {
     await bo.page.keyboard.press("2");
     await bo.sees("#skills strong", /^[1-6]\d\d$/);
   });
 
-  await t.test("they play on after their shard is killed, with nothing lost", async () => {
+  await step("they play on after their shard is killed, with nothing lost", async () => {
     await cluster.kill("world");
     await ann.open("Nearby");
     // Only the world that takes over has a live wolf.
@@ -107,7 +107,7 @@ test("two players in a game", async (t) => {
     await ann.sees("#window", /The HuntFinished/);
   });
 
-  await t.test("they trade", async () => {
+  await step("they trade", async () => {
     await ann.goAnd("Talk to Seer");
     await ann.press("#dealings", "Left");
     await ann.press("#window", "Trade");
@@ -119,14 +119,14 @@ test("two players in a game", async (t) => {
     await bo.owns("Potion", 1);
   });
 
-  await t.test("he falls to a stronger monster, and revives", async () => {
+  await step("he falls to a stronger monster, and revives", async () => {
     await bo.goAnd("Fight Bear");
     await bo.sees("#vitals .health", /^0 /);
     await bo.press("#prompts", "Revive");
     await bo.sees("#vitals .health", /^[1-9]/);
   });
 
-  await t.test("a kick from the console ends the game, and says why", async () => {
+  await step("a kick from the console ends the game, and says why", async () => {
     const admin = await openPage(browser, cluster.console);
     await admin.locator("#sessions tr", { hasText: ann.name }).getByRole("button", { name: "Kick" }).click();
     await admin.getByLabel("What the player is told").fill("<i>Time for bed</i>");

@@ -1,6 +1,6 @@
 // The npm package, in a project outside the checkout and against a real cluster.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { PATIENCE_MS, run, startCluster, tiledMap, TOP } from "./cluster.js";
@@ -32,4 +32,9 @@ test("the package installs elsewhere, is typed, and its example plays", async (t
   await run(join(modules, "typescript/bin/tsc"), [...strictly, "typed.ts"], project);
   const { stdout } = await run("node", ["example.js", cluster.socket], project);
   assert.match(stdout, /^You are (.+), in yard\n\1 is here\nArrived\n/);
+});
+
+test("the manual shows that example", () => {
+  const read = (path: string) => readFileSync(join(TOP, path), "utf8");
+  assert.ok(read("docs/clients.md").includes(read("proto/ts/example.js")));
 });

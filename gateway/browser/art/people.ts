@@ -55,7 +55,8 @@ const TOOLS = {
 };
 
 const ROLES: [RegExp, Partial<Dress>][] = [
-  [/lich|necro|wraith|(barrow|bone|skeleton).king/, { skin: "#dfe6dc", face: "skull", coat: "#3e2c64", hat: "crown", holds: "staff" }],
+  [/lich|necro|wraith|(barrow|bone|skeleton).king/,
+    { skin: "#dfe6dc", face: "skull", coat: "#3e2c64", hat: "crown", holds: "staff" }],
   [/skelet|bone|undead/, { skin: "#eee8d8", face: "skull", coat: "#6a6470", holds: "sword" }],
   [/goblin|orc\b|troll|ogre|imp\b/, { skin: "#86b84c", face: "ears", hair: "#3c4a28", coat: "#8a5a34", holds: "club" }],
   [/zombie|ghoul/, { skin: "#9cb89c", coat: "#5a5068" }],
