@@ -6,7 +6,7 @@
 enum { ARENA_SIDE = 96 };
 
 static char *script_with(const char *more) {
-    char *arena = file_text(SOURCE_DIR "/tests/rules/arena.lua"), *script = text_format("%s%s\n", arena, more);
+    char *arena = file_text(SOURCE_DIR "/tests/rules/arena/game.lua"), *script = text_format("%s%s\n", arena, more);
     free(arena);
     return script;
 }

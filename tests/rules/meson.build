@@ -5,3 +5,5 @@ foreach name : ['demo', 'play', 'script', 'stakes', 'value']
   test(name, executable(name + '_test', name + '_test.c', dependencies: hero), suite: 'cluster', timeout: 600,
     priority: name == 'demo' ? 1 : 0)
 endforeach
+
+benchmark('rules', executable('rules_benchmark', 'benchmark.c', dependencies: [harness, rig]), timeout: 600)

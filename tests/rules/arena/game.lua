@@ -1,4 +1,4 @@
--- The game that the tests of the rules play. Its messages set a scene in one step.
+-- The game that the tests of the rules play. Its messages set a scene in one step. The maps beside it are for fuzzing.
 game.rules { slots = 6, regeneration = 0, levels = { 100, 300 } }
 
 game.map("arena", { entry = true, tables = true })
@@ -50,4 +50,8 @@ game.message("apply", { key = "text" }, function(player, m) player:apply(m.key) 
 game.message("travel", { map = "text" }, function(player, m) player:travel(m.map) end)
 game.message("state", {}, function(player)
   player:send("state", { saved = player.saved, data = player.world.data })
+end)
+game.message("bank", amount, function(player, m)
+  local bank = game.record("bank")
+  if m.count > 0 then player:transfer(bank, m.what, m.count) else bank:transfer(player, m.what, -m.count) end
 end)

@@ -1,0 +1,274 @@
+---@meta
+-- Gatehold's scripting API, for editors that use the Lua language server. The server never runs this file.
+-- luacheck: ignore 11 12 21 241
+
+---@alias Key string|Definition A key, or what its declaration returned.
+---@alias Unit "second"|"seconds"|"minute"|"minutes"|"hour"|"hours"
+---@alias Range integer|[integer, integer]
+---@alias Tile { x: integer, y: integer }
+---@alias Good { what: string, count: integer, id?: string, data?: table, worn?: boolean, bound?: boolean }
+---@alias Stats table<string, integer>
+---@alias FieldType "integer"|"number"|"boolean"|"text"
+
+---@class Field
+---@field type FieldType
+---@field min? number Of a number, or of a text's bytes.
+---@field max? number
+---@field one_of? any[]
+---@field list? integer It is a list of at most this many.
+---@field optional? boolean
+
+---@class Rules
+---@field title? string
+---@field version? integer Raise it to run "upgrade" on saved characters.
+---@field slots? integer
+---@field stats? Stats At level 1. A new name adds a stat.
+---@field growth? Stats For each further level.
+---@field levels? integer[] The experience at which level 2 begins, then level 3, and so on.
+---@field start? table<string, integer> What a new character has.
+---@field regeneration? integer Percent a second.
+---@field ground_seconds? number
+
+---@class MapFields
+---@field title? string
+---@field entry? boolean A login may ask for it.
+---@field tables? boolean A login may ask for a table of it.
+---@field capacity? integer
+---@field party? boolean Each party gets its own.
+---@field pvp? boolean
+---@field revive? Key
+
+---@class Ware
+---@field title? string
+---@field text? string
+---@field sprite? string
+---@field level? integer
+---@field price? integer
+---@field sells_for? integer
+---@field currency? Key
+---@field binds? "never"|"worn"|"always"
+
+---@class ItemFields: Ware
+---@field stack? integer
+---@field unique? boolean
+---@field slot? string
+---@field stats? Stats
+---@field rolls? table<string, Range>
+---@field heal? integer
+---@field mana? integer
+---@field effect? Key
+---@field cooldown? number
+---@field kept? boolean Using it does not use it up.
+
+---@class PetFields: Ware
+---@field attack? integer
+---@field range? integer
+---@field attack_seconds? number
+
+---@class MountFields: Ware
+---@field speed? integer
+---@field stats? Stats
+
+---@class SkillFields
+---@field title? string
+---@field text? string
+---@field level? integer
+---@field monsters_only? boolean
+---@field aim? "enemy"|"ally"|"self"|"ground"
+---@field range? integer
+---@field radius? integer
+---@field cost? integer
+---@field cast? number
+---@field cooldown? number
+---@field damage? integer
+---@field heal? integer
+---@field effect? Key
+
+---@class MonsterFields
+---@field title? string
+---@field sprite? string
+---@field level? integer
+---@field health? integer
+---@field attack? integer
+---@field defence? integer
+---@field speed? integer
+---@field stats? Stats
+---@field aggro? integer
+---@field leash? integer
+---@field wander? integer
+---@field range? integer
+---@field attack_seconds? number
+---@field respawn? number
+---@field experience? integer
+---@field skills? Key[]
+---@field loot? { item: Key, count?: Range, chance?: number }[]
+
+---@class NpcFields
+---@field title? string
+---@field text? string
+---@field sprite? string
+---@field sells? Key[]
+---@field map? Key
+---@field x? integer
+---@field y? integer
+
+---@class QuestFields
+---@field title? string
+---@field text? string
+---@field level? integer
+---@field giver? Key
+---@field taker? Key
+---@field after? Key|Key[]
+---@field repeats? boolean
+---@field goals? { kill?: Key, collect?: Key, talk?: Key, deed?: string, count?: integer, title?: string }[]
+---@field reward? table<string, integer>
+
+---@class Definition
+local Definition = {}
+
+--- Adds a handler. It refuses, and is undone, by returning false and a message.
+---@param event string
+---@param handler function
+---@return self
+---@overload fun(self, event: "open", handler: fun(world: World))
+---@overload fun(self, event: "enter"|"connect"|"leave", handler: fun(player: Player))
+---@overload fun(self, event: "move"|"step", handler: fun(player: Player, to: Tile): boolean?, string?)
+---@overload fun(self, event: "portal"|"accept"|"finish", handler: fun(player: Player, key: string): boolean?, string?)
+---@overload fun(self, event: "level", handler: fun(player: Player, level: integer))
+---@overload fun(self, event: "stats", handler: fun(player: Player, stats: Stats))
+---@overload fun(self, event: "trade", handler: fun(a: Player, b: Player, as: Good[], bs: Good[]): boolean?, string?)
+---@overload fun(self, event: "letter", handler: fun(world: World, name: string, data: any))
+---@overload fun(self, event: "damage", handler: fun(by: Entity, to: Entity, amount: integer, skill?: string): number?)
+---@overload fun(self, event: "hit", handler: fun(caster: Entity, target: Entity, skill: string))
+---@overload fun(self, event: "spawn", handler: fun(monster: Entity))
+---@overload fun(self, event: "hurt", handler: fun(victim: Entity, source?: Entity, amount: integer))
+---@overload fun(self, event: "death", handler: fun(victim: Entity, slayer?: Player))
+---@overload fun(self, event: "talk", handler: fun(player: Player, npc: Entity))
+---@overload fun(self, event: "use", handler: fun(player: Player, item: Good): boolean?, string?)
+function Definition:on(event, handler) end
+
+---@class Map: Definition
+---@field every fun(self, count: number, unit: Unit, handler: fun(world: World))
+---@field npc fun(self, key: string, fields: NpcFields): Definition
+
+--- A step that cannot be done ends the handler, and undoes it.
+---@class Holder
+---@field exists boolean
+---@field count fun(self, what: Key): integer
+---@field has fun(self, what: Key, count?: integer): boolean
+---@field has_room fun(self, what: Key, count?: integer): boolean
+---@field give fun(self, what: Key, count?: integer, why?: string): string? Returns a unique item's id.
+---@field take fun(self, what: Key, count?: integer, why?: string) `what` may be an item's id.
+---@field transfer fun(self, to: Holder, what: Key, count?: integer, why?: string)
+---@field items fun(self): Good[]
+---@field set_item_data fun(self, id: string, data: table)
+
+---@class Record: Holder
+---@field name string
+---@field data table
+
+---@class Entity
+---@field exists boolean
+---@field uid string
+---@field kind "player"|"npc"|"monster"|"item"|"pet"|"mount"|"portal"|"prop"
+---@field key? string
+---@field name string
+---@field x integer
+---@field y integer
+---@field level integer
+---@field health integer
+---@field health_max integer
+---@field mana integer
+---@field dead boolean
+---@field owner? Player
+---@field world World
+---@field fields table Viewers see these.
+---@field stat fun(self, name: string): integer
+---@field distance fun(self, other: Entity): integer
+---@field has_effect fun(self, effect: Key): boolean
+---@field say fun(self, text: string)
+---@field teleport fun(self, x: integer, y: integer)
+---@field walk fun(self, x: integer, y: integer)
+---@field hurt fun(self, amount: number, source?: Entity)
+---@field heal fun(self, amount: number, source?: Entity)
+---@field apply fun(self, effect: Key, source?: Entity)
+---@field cure fun(self, effect?: Key)
+---@field remove fun(self)
+
+---@class Player: Entity, Holder
+---@field id string Permanent.
+---@field party? string
+---@field connected boolean
+---@field saved table Survives logout and travel.
+---@field tell fun(self, text: string)
+---@field send fun(self, name: string, data?: table)
+---@field ask fun(self, question: string, ...: string): string, integer Waits for the choice.
+---@field travel fun(self, map: Key, options?: { table?: integer, spawn?: string })
+---@field revive fun(self)
+---@field kick fun(self, why: string)
+---@field quest fun(self, quest: Key): "active"|"ready"|"finished"|nil
+---@field start_quest fun(self, quest: Key)
+---@field advance fun(self, deed: string, count?: integer)
+---@field summon fun(self, what: Key)
+---@field dismiss fun(self, what: Key)
+
+---@class MapObject: Tile
+---@field name string
+---@field type string
+---@field layer string
+---@field width integer
+---@field height integer
+---@field properties table
+
+---@class World
+---@field exists boolean
+---@field id integer
+---@field map string
+---@field table integer
+---@field width integer
+---@field height integer
+---@field data table Lasts as long as the world.
+---@field players fun(self): Player[]
+---@field near fun(self, x: integer, y: integer, reach: integer): Entity[]
+---@field find fun(self, name_or_key: string): Entity[]
+---@field entity fun(self, uid: string): Entity?
+---@field is_open fun(self, x: integer, y: integer): boolean
+---@field objects fun(self, type?: string): MapObject[]
+---@field spawn fun(self, monster: Key, x: integer, y: integer): Entity
+---@field spawn_npc fun(self, npc: Key, x: integer, y: integer): Entity
+---@field prop fun(self, name: string, x: integer, y: integer, sprite?: string): Entity
+---@field drop fun(self, what: Key, count: integer, x: integer, y: integer)
+---@field after fun(self, count: number, unit: Unit, timer: string, data?: any)
+---@field cancel fun(self, timer: string)
+---@field tell fun(self, text: string)
+---@field send fun(self, name: string, data?: table)
+
+---@class Game
+---@field rules fun(rules: Rules)
+---@field map fun(name: string, fields?: MapFields): Map
+---@field item fun(key: string, fields?: ItemFields): Definition
+---@field currency fun(key: string, fields?: { title?: string, sprite?: string, cap?: integer, binds?: "always" })
+---@field pet fun(key: string, fields?: PetFields): Definition
+---@field mount fun(key: string, fields?: MountFields): Definition
+---@field skill fun(key: string, fields?: SkillFields): Definition
+---@field effect fun(key: string, fields?: EffectFields): Definition
+---@field monster fun(key: string, fields?: MonsterFields): Definition
+---@field npc fun(key: string, fields?: NpcFields): Definition
+---@field quest fun(key: string, fields: QuestFields): Definition
+---@field message fun(name: string, fields: table<string, FieldType|Field>, handler: fun(player: Player, body: table))
+---@field timer fun(name: string, handler: fun(world: World, data: any))
+---@field every fun(count: number, unit: Unit, handler: fun(world: World))
+---@field on fun(event: string, handler: function) As Definition:on, for every map; and "upgrade".
+---@field record fun(name: string): Record Waits.
+---@field send fun(to: { map?: Key, table?: integer }, name: string, data?: any)
+---@field announce fun(text: string)
+---@field time fun(): integer Seconds since 1970.
+game = {}
+
+---@class EffectFields
+---@field title? string
+---@field seconds? number
+---@field damage? integer Each second.
+---@field heal? integer
+---@field stun? boolean
+---@field stats? Stats
