@@ -2,8 +2,17 @@
 
 #include "common/functions.h"
 
+/* Writes backwards from `end`, and returns the first digit. It is quicker than printf, and commits need many. */
+static char *digits_before(char *end, uint64_t number) {
+    do *--end = (char)('0' + number % 10);
+    while (number /= 10);
+    return end;
+}
+
 void argument_bytes(struct arguments *arguments, const void *bytes, size_t size) {
-    buffer_printf(&arguments->encoded, "$%zu\r\n", size);
+    char head[24] = {[22] = '\r', '\n'}, *first = digits_before(head + 22, size);
+    *--first = '$';
+    buffer_append(&arguments->encoded, first, (size_t)(head + sizeof head - first));
     buffer_append(&arguments->encoded, bytes, size);
     buffer_append(&arguments->encoded, "\r\n", 2);
     arguments->count++;
@@ -14,9 +23,7 @@ void argument_text(struct arguments *arguments, const char *text) {
 }
 
 void argument_number(struct arguments *arguments, uint64_t number) {
-    char digits[20], *first = digits + sizeof digits;
-    do *--first = (char)('0' + number % 10);
-    while (number /= 10);
+    char digits[20], *first = digits_before(digits + sizeof digits, number);
     argument_bytes(arguments, first, (size_t)(digits + sizeof digits - first));
 }
 

@@ -125,8 +125,16 @@ void view_touch(struct view *view, struct entity *entity) {
     entity->is_listed_changed = true;
 }
 
+/* Players go first, so that a monster which looks for one need not pass over all the other monsters. */
+static void add_member(struct cell *cell, struct entity *entity) {
+    if (entity->player)
+        DL_PREPEND(cell->members, entity);
+    else
+        DL_APPEND(cell->members, entity);
+}
+
 void view_add(struct view *view, struct entity *entity) {
-    DL_APPEND(view->cells[cell_index(view, entity->at)].members, entity);
+    add_member(&view->cells[cell_index(view, entity->at)], entity);
     if (entity->player) count_watcher(view, entity->at, 1);
     entity->is_shown = entity->is_listed_changed = false;
     view_touch(view, entity);
@@ -145,7 +153,7 @@ void view_move(struct view *view, struct entity *entity, struct tile to) {
     view_touch(view, entity);
     if (cell_index(view, from) == cell_index(view, to)) return;
     DL_DELETE(view->cells[cell_index(view, from)].members, entity);
-    DL_APPEND(view->cells[cell_index(view, to)].members, entity);
+    add_member(&view->cells[cell_index(view, to)], entity);
     if (!entity->player) return;
     count_watcher(view, to, 1);
     count_watcher(view, from, -1);
@@ -180,10 +188,9 @@ void view_gather(const struct view *view, struct tile centre, uint32_t reach, bo
         for (uint32_t column = tiles.left / CELL_SIDE; column <= MIN(tiles.right / CELL_SIDE, view->columns - 1);
              column++) {
             const struct cell *cell = &view->cells[row * view->columns + column];
-            if (only_players && !cell->players) continue;
-            for (const struct entity *member = cell->members; member; member = member->next)
-                if ((member->player || !only_players) && block_holds(tiles, member->at.x, member->at.y))
-                    uid_list_add(found, member->uid);
+            uint32_t left = only_players ? cell->players : UINT32_MAX;
+            for (const struct entity *member = cell->members; member && left--; member = member->next)
+                if (block_holds(tiles, member->at.x, member->at.y)) uid_list_add(found, member->uid);
         }
     }
 }
