@@ -36,7 +36,7 @@ export class Game {
       this.greeting = this.dialogue = this.trade = this.party = undefined;
       void this.#load();
     });
-    client.on("Catalogue", (catalogue) => (catalogue.stale ? void this.#load() : (this.catalogue = catalogue)));
+    client.on("Catalogue", (catalogue) => (catalogue.stale ? void this.#load() : this.#onCatalogue(catalogue)));
     client.on("Character", (change) => this.#onCharacter(change));
     client.on("Vitals", (vitals) => {
       this.vitals = vitals;
@@ -103,7 +103,7 @@ export class Game {
     const arrives = stage.terrain?.map !== welcome?.map;
     if (arrives) stage.terrain = undefined;
     try {
-      const [terrain] = await Promise.all([fetchTerrain(client), insist(() => client.request("GetCatalogue", {}))]);
+      const [terrain] = await Promise.all([fetchTerrain(client), this.#fetchCatalogue()]);
       if (client.welcome !== welcome) return;
       stage.terrain = terrain;
       if (arrives) this.toast(terrain.title, "place");
@@ -111,6 +111,25 @@ export class Game {
       // Otherwise the next Welcome loads it again.
       if (client.state === "playing" && client.welcome === welcome) this.toast((error as Error).message, "bad");
     }
+  }
+
+  async #fetchCatalogue(): Promise<void> {
+    for (let part = 0; ; part++) {
+      const reply = await insist(() => this.client.request("GetCatalogue", { part }));
+      if (reply?.$typeName !== "gh.Catalogue" || !reply.more) return;
+    }
+  }
+
+  /** Only the first part says how many slots a bag has. */
+  #onCatalogue(part: Catalogue): void {
+    if (part.slots || !this.catalogue) {
+      this.catalogue = part;
+      return;
+    }
+    this.catalogue.items.push(...part.items);
+    this.catalogue.currencies.push(...part.currencies);
+    this.catalogue.skills.push(...part.skills);
+    this.catalogue.quests.push(...part.quests);
   }
 
   #onCharacter(change: Character): void {

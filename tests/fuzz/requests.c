@@ -8,13 +8,20 @@
 #include "world/game/play/character.h"
 #include "world/script/binding.h"
 
+#include <uv.h>
+
 enum { MOVE_TICKS = 0, MOVE_RECONNECT = 1, MOVE_RELOAD = 2, TICKS_MAX = 32, MOVES_MAX = 200 };
 
 static const char rich[] = "{\"format\":1,\"version\":1,\"goods\":{\"gold\":500,\"potion\":3,\"fox\":1,\"pony\":1}}";
 
+static int ascending(const void *a, const void *b) {
+    return (int)uid_handle(*(const uint64_t *)a) - (int)uid_handle(*(const uint64_t *)b);
+}
+
 static void make_real(const struct player *player, ProtobufCMessage *message) {
     struct uid_list all = {0};
     view_gather(&player->world->view, (struct tile){0}, MAP_SIDE_MAX, false, &all);
+    qsort(all.uids, all.count, sizeof *all.uids, ascending);
     for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
         uint64_t *uid = (uint64_t *)((char *)message + field->offset);
@@ -36,7 +43,7 @@ static void play(struct rig *rig, uint64_t dbid, uint8_t id, struct span bytes, 
         rig_join(rig, dbid, "arena");
     } else if (id == MOVE_RELOAD) {
         game_mail(rig->shard, "reload", NULL);
-        while (rig->shard->game->reload) rig_tick(rig);
+        for (; rig->shard->game->reload; rig_tick(rig)) uv_sleep(1);
     } else if (type && player && player->entity) {
         ProtobufCMessage *message = protobuf_c_message_unpack(type, NULL, bytes.size, bytes.data);
         if (!message) return;

@@ -1,4 +1,5 @@
 /* The demo and the tutorial, played as a person would: nothing here sets a scene. */
+#include "common/random.h"
 #include "tests/rules/hero.h"
 
 #include <zlib.h>
@@ -139,6 +140,42 @@ START_TEST(a_client_can_draw_a_game_that_it_does_not_know) {
 }
 END_TEST
 
+START_TEST(a_map_of_noise_and_a_large_catalogue_arrive_whole_in_parts) {
+    enum { SIDE = 1200 };
+    struct random random = {1};
+    char *rows = NEW_ARRAY(char, (SIDE + 1) * SIDE + 1);
+    uint8_t *tiles = NEW_ARRAY(uint8_t, SIDE * SIDE);
+    for (size_t i = 0; i < (size_t)(SIDE + 1) * SIDE; i++)
+        rows[i] = i % (SIDE + 1) == SIDE ? '\n' : ".#"[random_below(&random, 2)];
+    struct cluster *cluster =
+        CLUSTER(.maps = {{"noise", .rows = rows}},
+                .files = {{"game.lua", "for i = 1, 2000 do game.item('item' .. i, { text = ('x'):rep(50) }) end"}});
+    struct player *mira = HERO(cluster);
+    uint32_t bands = 0, parts = 0, items = 0;
+    for (uint32_t row = 0; row < SIDE; bands++) {
+        const Gh__Terrain *band = ASK(mira, gh__terrain, MESSAGE(Gh__GetTerrain, gh__get_terrain, .first_row = row));
+        ck_assert_int_eq(uncompress(tiles + (size_t)row * SIDE, &(uLongf){(uLongf)band->rows * SIDE}, band->tiles.data,
+                                    band->tiles.len),
+                         Z_OK);
+        row += band->rows;
+        player_await_ticks(mira, 1);
+    }
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
+        if (tiles[i] != (rows[i + i / SIDE] == '#')) ck_abort_msg("tile %zu differs", i);
+    for (bool has_more = true; has_more; player_await_ticks(mira, 4)) {
+        const Gh__Catalogue *part =
+            ASK(mira, gh__catalogue, MESSAGE(Gh__GetCatalogue, gh__get_catalogue, .part = parts++));
+        items += (uint32_t)part->n_items;
+        has_more = part->more;
+    }
+    ck_assert(bands > 1 && parts > 1 && items == 2000);
+    REFUSED(TRY(mira, GetCatalogue, get_catalogue, .part = parts), BAD_AMOUNT);
+    free(rows);
+    free(tiles);
+    cluster_end(cluster);
+}
+END_TEST
+
 /* Adds each block of that language on the page to a file of the game. */
 static void copy_blocks(struct cluster *cluster, const char *page, const char *language, const char *file) {
     const char *fence = TEXT(cluster, "```%s\n", language);
@@ -185,5 +222,5 @@ START_TEST(the_tutorial_leads_from_a_new_game_to_its_own_map_monster_and_quest) 
 END_TEST
 
 SUITE("demo", the_demo_plays_from_registration_to_its_last_quest_across_shards,
-      a_client_can_draw_a_game_that_it_does_not_know,
+      a_client_can_draw_a_game_that_it_does_not_know, a_map_of_noise_and_a_large_catalogue_arrive_whole_in_parts,
       the_tutorial_leads_from_a_new_game_to_its_own_map_monster_and_quest)

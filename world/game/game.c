@@ -94,6 +94,10 @@ void game_tick(struct shard *shard) {
     script_tick(game->content->script);
 }
 
+void game_report(const struct game *game, json_t *figures) {
+    report_figure(figures, "script_failures", game->script_failures);
+}
+
 static void deliver(struct shard *shard, json_t *letter) {
     const char *map = letter_text(letter, "map");
     const json_t *table = json_object_get(letter, "table");

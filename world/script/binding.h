@@ -9,7 +9,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-enum { TEXT_BYTES_MAX = 4096, MESSAGE_BYTES_MAX = 64 << 10 };
+enum { MESSAGE_BYTES_MAX = 64 << 10 };
 
 struct handler {
     struct handler *next;

@@ -24,6 +24,9 @@ const struct route *game_route(uint32_t id);
 /* Once a tick, after the worlds have played. */
 void game_tick(struct shard *shard);
 
+/* Adds the game's own figures (common/core.h). */
+void game_report(const struct game *game, json_t *figures);
+
 /* False if the game has no such command. */
 bool game_mail(struct shard *shard, const char *command, json_t *letter);
 

@@ -151,6 +151,7 @@ static void on_report(struct core *core, json_t *figures) {
     report_figure(figures, "queued_bytes", queued_bytes);
     report_figure(figures, "stored_writes", shard->commit.stored_writes);
     report_figure(figures, "refused_writes", shard->commit.refused_writes);
+    game_report(shard->game, figures);
     histogram_report(&shard->commit.waits, figures, "commits", "commit_time_us", "commit_buckets");
 }
 

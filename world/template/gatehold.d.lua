@@ -21,6 +21,7 @@
 ---@class Rules
 ---@field title? string
 ---@field version? integer Raise it to run "upgrade" on saved characters.
+---@field client_version_min? integer
 ---@field slots? integer
 ---@field stats? Stats At level 1. A new name adds a stat.
 ---@field growth? Stats For each further level.

@@ -28,6 +28,7 @@ static const struct {
     {"sent_bytes_total", "counter", "bytes_out", "Bytes to clients."},
     {"writes_stored_total", "counter", "stored_writes", "Changes of value that Redis stored."},
     {"writes_refused_total", "counter", "refused_writes", "Changes of value that Redis refused as out of date."},
+    {"script_failures_total", "counter", "script_failures", "Handlers of the game's script that failed."},
 };
 
 static void declare(struct buffer *out, const char *name, const char *type, const char *help) {

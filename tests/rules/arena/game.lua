@@ -24,7 +24,9 @@ game.skill("costly", { aim = "self", cost = 51 })
 game.skill("master", { aim = "self", level = 3 })
 
 game.monster("dummy", { health = 100, speed = 0, range = 3, attack_seconds = 600, respawn = 600 })
-game.monster("rat", { health = 10, wander = 0, experience = 50, respawn = 0.1, loot = { { item = "gold", count = 3 } } })
+game.monster("rat", {
+  health = 10, wander = 0, experience = 50, respawn = 0.1, loot = { { item = "gold", count = 3 } },
+})
 game.monster("hound", { health = 50, attack = 7, aggro = 4, leash = 6, wander = 0, speed = 300, attack_seconds = 0.2 })
 
 game.npc("trader", { map = "arena", x = 5, y = 4, sells = { "potion", "dust", "sword" } })

@@ -1,11 +1,22 @@
-/* The Catalogue of proto/rpg.proto. Protobuf fields concatenate, so it is encoded an entry at a time. */
+/* The Catalogue of proto/rpg.proto. Protobuf fields concatenate, so it is encoded an entry at a time, in parts. */
 #include "world/game/content/content.h"
 #include "world/script/script.h"
 
-enum { CATALOGUE_MAX = 1 << 20 };
+enum { PART_BYTES = 64 << 10 };
 
-static void append(struct content *content, const Gh__Catalogue *part) {
-    gh__catalogue__pack(part, buffer_extend(&content->catalogue, gh__catalogue__get_packed_size(part)));
+static void pack(struct buffer *part, const Gh__Catalogue *fields) {
+    gh__catalogue__pack(fields, buffer_extend(part, gh__catalogue__get_packed_size(fields)));
+}
+
+static void append(struct content *content, const Gh__Catalogue *entry) {
+    struct buffer *part = (struct buffer *)(content->catalogue.data + content->catalogue.size) - 1;
+    if (part->size > PART_BYTES) {
+        Gh__Catalogue more = GH__CATALOGUE__INIT;
+        more.more = true;
+        pack(part, &more);
+        part = LIST_ADD(struct buffer, &content->catalogue, 0);
+    }
+    pack(part, entry);
 }
 
 static void add_currency(struct content *content, const struct item *item) {
@@ -106,11 +117,11 @@ static void add_quest(struct content *content, const struct quest *quest) {
     free(info.after);
 }
 
-bool catalogue_pack(struct content *content, struct problem *problem) {
+void catalogue_pack(struct content *content) {
     Gh__Catalogue head = GH__CATALOGUE__INIT;
     head.title = (char *)content->rules->is.title;
     head.slots = content->rules->slots;
-    append(content, &head);
+    pack(LIST_ADD(struct buffer, &content->catalogue, 0), &head);
     EACH_DEFINITION (const struct item, item, content, DEFINE_ITEM) {
         if (item->class == ITEM_CURRENCY) add_currency(content, item);
         if (item_takes_slots(item)) add_item(content, item);
@@ -118,7 +129,4 @@ bool catalogue_pack(struct content *content, struct problem *problem) {
     EACH_DEFINITION (const struct skill, skill, content, DEFINE_SKILL)
         if (!skill->is_for_monsters) add_skill(content, skill);
     EACH_DEFINITION (const struct quest, quest, content, DEFINE_QUEST) add_quest(content, quest);
-    return content->catalogue.size <= CATALOGUE_MAX ||
-           fail(problem, "%s: its items, skills and quests, with their texts, come to more than %d KiB",
-                content->folder, CATALOGUE_MAX >> 10);
 }

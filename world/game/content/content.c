@@ -128,6 +128,7 @@ void content_free(struct content *content) {
         }
     }
     EACH (void *, memory, &content->kept) free(*memory);
+    EACH (struct buffer, part, &content->catalogue) buffer_free(part);
     FREE_LISTS(&content->kept, &content->catalogue);
     free(content->folder);
     free(content);

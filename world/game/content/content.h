@@ -9,7 +9,7 @@
 
 #include <uthash.h>
 
-enum { KEY_MAX = 40, STATS_MAX = 16, GOALS_MAX = 8, LEVELS_MAX = 1000 };
+enum { KEY_MAX = 40, TEXT_BYTES_MAX = 4096, STATS_MAX = 16, GOALS_MAX = 8, LEVELS_MAX = 1000 };
 
 /* The most of anything: every such number is exact in JSON, in JavaScript and in Redis's Lua, and so are sums of them.
  */
@@ -205,7 +205,7 @@ struct content {
 
     struct script *script;   /* NULL in a game of maps alone. */
     uint32_t hooked;         /* A bit for each event (world/script/script.h) that has a handler. */
-    struct buffer catalogue; /* Encoded. */
+    struct buffer catalogue; /* Of buffers: its parts, encoded. */
     struct buffer kept;      /* Of pointers that are freed with the content. */
 };
 
@@ -262,7 +262,7 @@ struct tile area_random_open(const struct area *area, const struct map *map, str
 
 /* terrain.c and catalogue.c: what clients ask for, made once. */
 void terrain_pack(struct place *place);
-bool catalogue_pack(struct content *content, struct problem *problem);
+void catalogue_pack(struct content *content);
 
 /* messages.c: whether a declaration of a message's fields is sound, and whether a body keeps to a sound one. */
 bool message_check_declaration(json_t *fields, struct problem *problem);

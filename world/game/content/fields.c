@@ -21,7 +21,8 @@ bool field_is_table(struct reading *reading, const struct field *field, json_t *
 
 bool read_text(struct reading *reading, const struct field *field, json_t *value, void *into) {
     *(const char **)into = json_string_value(value);
-    return json_is_string(value) || fail(reading->problem, "%s must be text", field->name);
+    return (json_is_string(value) && json_string_length(value) <= TEXT_BYTES_MAX) ||
+           fail(reading->problem, "%s must be text, of at most %d bytes", field->name, TEXT_BYTES_MAX);
 }
 
 bool read_flag(struct reading *reading, const struct field *field, json_t *value, void *into) {

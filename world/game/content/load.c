@@ -82,8 +82,10 @@ struct content *content_load(const char *folder, struct problem *problem) {
     content->folder = must(strdup(folder));
     content->rules = content_define(content, DEFINE_GAME, "game");
     if (load_maps(content, problem) && load_script(content, problem) && declarations_read(content, problem) &&
-        places_read(content, problem) && catalogue_pack(content, problem))
+        places_read(content, problem)) {
+        catalogue_pack(content);
         return content;
+    }
     content_free(content);
     return NULL;
 }

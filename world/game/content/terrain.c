@@ -3,7 +3,7 @@
 
 #include <zlib.h>
 
-enum { BAND_BYTES_MAX = 256 << 10 };
+enum { BAND_BYTES_MAX = 128 << 10 };
 
 /* False if it does not fit. */
 static bool add_band(struct place *place, const uint8_t *tiles, uint32_t first_row, uint32_t rows) {

@@ -67,7 +67,10 @@ void monster_provoke(struct entity *entity, const struct player *foe) {
 
 /* A foe further off than the leash may have struck from there, and is chased as far as the leash goes. */
 static struct entity *foe_of(const struct entity *entity) {
-    const struct player *player = shard_player_by_dbid(entity->world->shard, body_of(entity)->beast.foe);
+    struct beast *beast = &body_of(entity)->beast;
+    const struct player *player = shard_player(entity->world->shard, beast->foe_handle);
+    if (!player || player->dbid != beast->foe) player = shard_player_by_dbid(entity->world->shard, beast->foe);
+    if (player) beast->foe_handle = player->handle;
     bool is_here = player && player->world == entity->world && player->entity && player->entity->body;
     return is_here && !is_dead(player->entity) ? player->entity : NULL;
 }

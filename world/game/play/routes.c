@@ -18,7 +18,13 @@ static bool may_be_served(const struct request *request, size_t size) {
 }
 
 static enum request_result on_get_catalogue(const struct request *request) {
-    const struct buffer *catalogue = &content_of(request->player->world)->catalogue;
+    const struct buffer *parts = &content_of(request->player->world)->catalogue;
+    uint32_t part = ((const Gh__GetCatalogue *)request->message)->part;
+    if (part >= LIST_COUNT(struct buffer, parts)) {
+        player_refuse(request->player, request->seq, GH__CODE__CODE_BAD_AMOUNT, "The catalogue has no such part.");
+        return REQUEST_TAKEN;
+    }
+    const struct buffer *catalogue = (const struct buffer *)parts->data + part;
     if (may_be_served(request, catalogue->size))
         memcpy(frame_append(&request->player->replies, GH__ID__ID_CATALOGUE, request->seq, catalogue->size),
                catalogue->data, catalogue->size);

@@ -94,6 +94,7 @@ struct body {
             struct tile home, chased;
             bool is_returning;
             uint64_t foe, first_foe; /* Dbids, which stay the same in a move between shards. */
+            uint64_t foe_handle;     /* A short cut to the same. */
             uint64_t patient_until_ms;
         } beast;
         struct companion {
