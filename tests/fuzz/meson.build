@@ -6,11 +6,11 @@
 
 # Each harness, with what it depends on.
 harnesses = {
-  'character': [rig, declare_dependency(compile_args: test_paths)],
+  'character': [shard_rig, declare_dependency(compile_args: test_paths)],
   'cluster': [cast, declare_dependency(compile_args: test_paths)],
   'map': [maps],
   'proxy_header': [gateway],
-  'requests': [rig, client, declare_dependency(compile_args: test_paths)],
+  'requests': [shard_rig, client, declare_dependency(compile_args: test_paths)],
   'session': [gateway],
   'settings': [common],
 }

@@ -1,4 +1,4 @@
-/* The rules without sockets or Redis: a battle, and a stream of item changes. Prints one JSON line for each. */
+/* The rules without sockets or Redis: a battle, and a stream of item changes. */
 #include "tests/shard/rig.h"
 #include "tests/support/game.h"
 #include "tests/support/scratch.h"
@@ -63,7 +63,7 @@ static void juggle(struct rig *rig, const struct player *player, uint32_t seq) {
                 pick_up.uid ? &pick_up.base : &drop.base);
 }
 
-static void run(const char *name, const char *objects, uint32_t every_ticks,
+static void run(const char *name, const char *objects, uint32_t every_ticks, double target_ms,
                 void (*act)(struct rig *rig, const struct player *player, uint32_t seq)) {
     struct scratch scratch;
     struct rig rig;
@@ -83,22 +83,22 @@ static void run(const char *name, const char *objects, uint32_t every_ticks,
         uint64_t took = rig_tick(&rig);
         if (turn >= WARM_TICKS) times[turn - WARM_TICKS] = took;
     }
-    rig_print_ticks(name, PLAYERS, times, TICKS);
+    rig_report_ticks(name, times, TICKS, target_ms);
     ck_assert_uint_gt(rig.shard->commit.stored_writes, (uint64_t)PLAYERS * (WARM_TICKS + TICKS) / every_ticks / 5);
     ck_assert_uint_eq(rig.shard->game->script_failures, 0);
     rig_close(&rig);
 }
 
 START_TEST(two_thousand_players_fight_twenty_thousand_monsters) {
-    run("battle in one world",
+    run("2000 fighting 20000 monsters",
         "<object type='monster' name='wolf' x='0' y='0' width='12800' height='12800'>"
         "<properties><property name='count' value='20000'/></properties></object>",
-        ACT_EVERY_TICKS, fight);
+        ACT_EVERY_TICKS, 10, fight);
 }
 END_TEST
 
 START_TEST(twenty_thousand_items_change_hands_each_second) {
-    run("1,000 item changes a tick", NULL, 2, juggle);
+    run("20000 item changes a second", NULL, 2, TICK_MS, juggle);
 }
 END_TEST
 

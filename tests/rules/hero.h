@@ -8,8 +8,8 @@
     "</properties></object>"
 #define PROPERTY(name, value) "<property name='" name "' value='" value "'/>"
 
-/* The game of arena/game.lua, with `more` Lua after it. Everybody starts on 5,5 of "arena", which is 96 x 96 and has a wall
- * on 8,2, portals to "cave" on 2,2 and to "crypt" on 2,8, a rat on 60,60 and a dummy on 60,10. */
+/* The game of arena/game.lua, with `more` Lua after it. Everybody starts on 5,5 of "arena", which is 96 x 96 and has a
+ * wall on 8,2, portals to "cave" on 2,2 and to "crypt" on 2,8, a rat on 60,60 and a dummy on 60,10. */
 #define ARENA(more, ...) arena_start(more, &(struct cluster_options){__VA_ARGS__})
 struct cluster *arena_start(const char *more, struct cluster_options *options);
 const char *arena_script(struct cluster *cluster, const char *more);

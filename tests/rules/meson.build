@@ -6,4 +6,4 @@ foreach name : ['demo', 'play', 'script', 'stakes', 'value']
     priority: name == 'demo' ? 1 : 0)
 endforeach
 
-benchmark('rules', executable('rules_benchmark', 'benchmark.c', dependencies: [harness, rig]), timeout: 600)
+benchmark('rules', executable('rules_benchmark', 'benchmark.c', dependencies: [shard_rig]), timeout: 600)

@@ -1,5 +1,4 @@
-/* One world without sockets: the shard's core takes real requests and makes real output, at the town's density.
- * Prints one JSON line per size. */
+/* One world without sockets: the shard's core takes real requests and makes real output, at the town's density. */
 #include "tests/shard/rig.h"
 #include "tests/support/game.h"
 #include "tests/support/scratch.h"
@@ -32,7 +31,9 @@ static void measure(struct bench *bench) {
         uint64_t took = rig_tick(&bench->rig);
         if (turn >= WARM_TICKS) times[turn - WARM_TICKS] = took;
     }
-    rig_print_ticks("one world", bench->players, times, TICKS);
+    char *what = text_format("%u walking", bench->players);
+    rig_report_ticks(what, times, TICKS, 40);
+    free(what);
 }
 
 static void run(uint32_t players) {

@@ -1,6 +1,7 @@
 #include "tests/shard/rig.h"
 
 #include "cluster.pb-c.h"
+#include "tests/support/figure.h"
 #include "world/game/list.h"
 
 #include <uv.h>
@@ -96,10 +97,9 @@ static int ascending(const void *a, const void *b) {
     return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-void rig_print_ticks(const char *benchmark, uint32_t players, uint64_t *times, size_t count) {
+void rig_report_ticks(const char *what, uint64_t *times, size_t count, double p99_target_ms) {
     qsort(times, count, sizeof *times, ascending);
     uint64_t p50 = times[count / 2], p99 = times[count * 99 / 100];
-    printf("{\"benchmark\":\"%s\",\"players\":%u,\"tick_p50_ms\":%.2f,\"tick_p99_ms\":%.2f}\n", benchmark, players,
-           (double)p50 / 1e6, (double)p99 / 1e6);
-    fflush(stdout);
+    figure((double)p50 / 1e6, "ms", NO_TARGET, "one world, %s: tick p50", what);
+    figure((double)p99 / 1e6, "ms", AT_MOST(p99_target_ms), "one world, %s: tick p99", what);
 }

@@ -24,5 +24,5 @@ void rig_request(struct rig *rig, const struct player *player, uint32_t id, uint
 /* Returns the time that it took, with the reading of its requests and of Redis's answers, in ns. */
 uint64_t rig_tick(struct rig *rig);
 
-/* One line of JSON. It sorts the times. */
-void rig_print_ticks(const char *benchmark, uint32_t players, uint64_t *times, size_t count);
+/* As figures (tests/support/figure.h). It sorts the times. */
+void rig_report_ticks(const char *what, uint64_t *times, size_t count, double p99_target_ms);
