@@ -82,7 +82,8 @@ static void on_connection_over(struct bot *bot, const struct gh_event *event) {
     swarm->arrived += event->kind == GH_ENDED && !bot->has_played;
     if (swarm->leaving || event->code == GH__CODE__CODE_LOGGED_OUT) return;
     swarm->counts.disconnects += bot->has_played;
-    if (!*swarm->first_failure.text) fail(&swarm->first_failure, "%s", event->reason);
+    const char *hint = event->code == GH__CODE__CODE_NO_SUCH_MAP ? " Name one with --map, or use --workload play." : "";
+    if (!*swarm->first_failure.text) fail(&swarm->first_failure, "%s%s", event->reason, hint);
 }
 
 static void on_event(void *context, const struct gh_event *event) {

@@ -40,7 +40,7 @@ START_TEST(a_refused_login_and_a_lost_connection_fail_the_run) {
     struct cluster *cluster = CLUSTER(0);
     struct command bots = command_finish(BOTS(cluster, "--players", "3"));
     ck_assert_int_eq(bots.status, 1);
-    assert_contains(bots.err, "no such map");
+    assert_contains(bots.err, "no such map. Name one with --map");
     bots = BOTS(cluster, "--players", "1", "--map", "field", "--seconds", "3600");
     struct player *watcher = LOGIN(cluster);
     player_await(watcher, GH_MOVED);
