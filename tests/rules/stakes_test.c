@@ -70,5 +70,16 @@ START_TEST(a_script_never_sees_its_table_half_moved) {
 }
 END_TEST
 
-SUITE("stakes", a_refused_write_takes_back_what_it_put_in_the_worlds_data,
+START_TEST(a_handler_that_polls_a_record_for_ever_is_ended) {
+    struct cluster *cluster =
+        ARENA("game.message('poll', {}, function() repeat until game.record('gate').data.is_open end)");
+    struct player *mira = HERO(cluster);
+    REFUSED(hero_say(mira, "poll", "{}"), SCRIPT_FAILED);
+    AWAIT(cluster, server_logged(&cluster->shards[0], "opens at most 100 records"));
+    cluster_end(cluster);
+}
+END_TEST
+
+SUITE("stakes", a_handler_that_polls_a_record_for_ever_is_ended,
+      a_refused_write_takes_back_what_it_put_in_the_worlds_data,
       a_handler_that_writes_to_a_player_who_left_while_it_waited_is_undone, a_script_never_sees_its_table_half_moved)

@@ -50,6 +50,7 @@ struct task {
     uint64_t listener; /* The handle of the player who was last asked. */
     uint32_t number;   /* Of the question. */
     uint64_t reading;  /* Tells this wait for a record from all others. */
+    uint32_t openings; /* Of records, since it began or was last answered. */
     uint64_t outcome;  /* The choice, or the record's handle. */
 };
 

@@ -6,6 +6,7 @@
 #include <utlist.h>
 
 enum { CHOICES_MAX = 16, READERS_MAX = 10000, DEPTH_MAX = 16, CHAINED_MAX = 10000, DIALOGUE_REACH = 2 * TALK_REACH };
+enum { OPENINGS_MAX = 100 }; /* A world cannot move while a handler waits for a record. */
 
 static const char failed[] = "Something went wrong in the game, and nothing was changed.";
 
@@ -291,6 +292,8 @@ int wait_for_record(lua_State *lua) {
     struct task *task = check_may_wait(lua, "game.record");
     if (!transaction_is_empty(running_deal(lua)))
         raise_error(lua, "game.record waits, so it must come before the handler changes or sends anything");
+    if (++task->openings > OPENINGS_MAX)
+        raise_error(lua, "a handler opens at most %d records; to look again later, use a timer", OPENINGS_MAX);
     if (task->script->reader_count >= READERS_MAX)
         transaction_refuse(running_deal(lua), GH__CODE__CODE_RETRY,
                            "That cannot be read just now. Try again in a moment.");
@@ -360,6 +363,7 @@ void script_answer(const struct request *request, uint32_t number, uint32_t choi
     task->actor = request->player->handle;
     task->seq = request->seq;
     task->outcome = choice;
+    task->openings = 0;
     proceed(task, &deal);
 }
 
