@@ -118,11 +118,22 @@ static bool are_all_back(const struct swarm *swarm, enum comeback *comebacks) {
     return back == swarm->count;
 }
 
+/* The system's OpenSSL settings choose it, and it is most of a handshake's cost. */
+static const char *key_exchange(struct cluster *cluster) {
+    static const char LABEL[] = "Temp Key: ";
+    const char *address = TEXT(cluster, "127.0.0.1:%u", cluster->gateways[0].port);
+    const char *told = strstr(RUN(cluster, "openssl", "s_client", "-brief", "-connect", address).err, LABEL);
+    if (!told) return "an unknown key exchange";
+    told += strlen(LABEL);
+    return TEXT(cluster, "%.*s", (int)strcspn(told, "\n"), told);
+}
+
 BENCHMARK(launch_day) {
     uint32_t players = scaled(8000);
     struct cluster *cluster = RIG(.gateways = 2, .game = SOURCE_DIR "/world/demo");
     const char *ca_file = rig_use_tls(cluster);
-    struct swarm *swarm = TROUPE(rig_start(cluster), &play_workload, players, .ca_file = ca_file, .resumes = true);
+    const char *exchange = key_exchange(rig_start(cluster));
+    struct swarm *swarm = TROUPE(cluster, &play_workload, players, .ca_file = ca_file, .resumes = true);
     troupe_warm_up(swarm);
     const struct usage before = troupe_measure(cluster, swarm);
 
@@ -140,6 +151,7 @@ BENCHMARK(launch_day) {
     free(comebacks);
 
     figure(took_s, "s", AT_MOST(20), "launch day, %u bots over TLS: all play again after the gateways die", players);
+    figure(players / took_s, "a second", NO_TARGET, "launch day: returns, with %s", exchange);
     figure(before.server_cores, "cores", NO_TARGET, "launch day: the cluster before");
     figure((rig_cpu_s(cluster) - cpu_s) / took_s, "cores", NO_TARGET, "launch day: the cluster during");
     figure(before.bot_cores, "cores", NO_TARGET, "launch day: the bots before");

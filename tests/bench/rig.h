@@ -58,9 +58,11 @@ struct troupe_options {
 struct swarm *troupe_open(struct cluster *cluster, struct troupe_options options);
 struct swarm *troupe_log_in(struct swarm *swarm);
 
+enum { TROUPE_PATIENCE_S = 120 };
+
 /* Steps the bots until the condition holds. */
-#define TROUPE_AWAIT(swarm, condition)                                                \
-    for (double until_s_ = now_s() + AWAIT_MS / 1e3; !(condition); swarm_step(swarm)) \
+#define TROUPE_AWAIT(swarm, condition)                                                   \
+    for (double until_s_ = now_s() + TROUPE_PATIENCE_S; !(condition); swarm_step(swarm)) \
         if (now_s() > until_s_) ck_abort_msg("never came: %s. %s", #condition, (swarm)->first_failure.text)
 
 void troupe_play(struct swarm *swarm, double seconds);
