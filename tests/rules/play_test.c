@@ -119,6 +119,29 @@ START_TEST(neither_wounds_nor_death_nor_a_cooldown_is_escaped_by_a_portal_or_a_l
 }
 END_TEST
 
+START_TEST(unseen_monsters_sleep_the_ground_is_cleared_and_a_pvp_map_lets_players_fight) {
+    struct cluster *cluster = CLUSTER(
+            .maps = {{"pit", 96, 16, .objects = OBJECT("spawn", "", 80, 80, "")}},
+            .files = {
+                {"game.lua",
+                 "game.rules { ground_seconds = 1, start = { gold = 1 } } game.currency('gold') game.map('pit', { pvp "
+                 "= true })\n"
+                 "game.skill('jab', { damage = 100 }) game.monster('moth', { wander = 5 })\n"
+                 "game.on('open', function(w) for _ = 1, 100 do w:spawn('moth', 8, 8) w:spawn('moth', 88, 8) end end)\n"
+                 "game.on('death', function(victim, slayer) victim.world:tell(slayer.id .. ' won') end)\n"
+                 "game.message('count', {}, function(p) p:send('far', { at_home = #p.world:near(88, 8, 0) }) end)"}});
+    struct player *mira = HERO(cluster), *bo = HERO(cluster);
+    DONE(TRY(mira, Drop, drop, .goods = GOODS("gold", 1)));
+    for (int steps = 0; steps < 30; steps++) player_await(bo, GH_MOVED);
+    DONE(hero_say(bo, "count", "{}"));
+    ck_assert_str_eq(hero_await_message(bo, "far"), "{\"at_home\":100}");
+    AWAIT(cluster, !hero_sees(bo, GH__KIND__KIND_ITEM, NULL));
+    DONE(CAST(mira, "jab", .target = bo->welcome->uid));
+    AWAIT(cluster, !VITALS(bo)->health && hero_was_told(bo, TEXT(cluster, "%" PRIu64 " won", mira->welcome->dbid)));
+    cluster_end(cluster);
+}
+END_TEST
+
 static void assert_comings_and_goings_alternate(const struct player *viewer, uint64_t uid, int expected) {
     int appeared = 0, vanished = 0;
     for (const struct player_event *each = viewer->events; each; each = each->next) {
@@ -287,6 +310,7 @@ SUITE("play", a_skill_keeps_to_its_range_sight_cost_time_and_cooldown,
       a_monster_attacks_chases_and_goes_home_whole_at_its_leash,
       a_party_shares_kills_and_one_dungeon_that_nobody_else_enters,
       neither_wounds_nor_death_nor_a_cooldown_is_escaped_by_a_portal_or_a_login,
+      unseen_monsters_sleep_the_ground_is_cleared_and_a_pvp_map_lets_players_fight,
       leaving_sight_in_any_direction_or_by_teleport_leaves_no_ghost,
       an_old_uid_acts_on_nothing_and_a_full_shard_refuses_cleanly, a_pet_and_a_mount_go_wherever_their_owner_goes,
       a_drain_moves_a_world_with_everything_in_it)

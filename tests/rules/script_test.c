@@ -55,6 +55,17 @@ START_TEST(a_failed_handler_ends_alone_with_its_line_and_leaves_nothing) {
 }
 END_TEST
 
+START_TEST(slow_handlers_cannot_add_up_to_a_stall) {
+    struct cluster *cluster = ARENA("for _ = 1, 100 do game.on('level', function() while true do end end) end\n"
+                                    "game.on('level', function(p) p:tell('Well done.') end)",
+                                    .settings = {"script-ms=300"});
+    struct player *mira = HERO(cluster);
+    hero_give(mira, "experience", 100);
+    AWAIT(cluster, hero_was_told(mira, "Well done.") && server_logged(&cluster->shards[0], "in one tick"));
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(a_dialogue_reads_as_straight_code_and_takes_one_answer) {
     struct cluster *cluster = ARENA("game.message('bless', {}, function(p) p.saved.gifts = 10 end)");
     struct player *mira = HERO(cluster);
@@ -287,7 +298,7 @@ START_TEST(check_names_the_file_and_line_of_a_mistake_and_the_nearest_name) {
 }
 END_TEST
 
-SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing,
+SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, slow_handlers_cannot_add_up_to_a_stall,
       a_dialogue_reads_as_straight_code_and_takes_one_answer,
       a_game_can_replace_the_damage_the_stats_and_who_may_go_where, a_game_of_tables_needs_only_its_own_messages,
       of_two_shards_that_empty_one_record_at_once_only_one_does,

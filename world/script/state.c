@@ -9,6 +9,7 @@
 
 enum {
     HOOK_INSTRUCTIONS = 10000,
+    TICK_SCRIPT_MS = 500, /* Many slow handlers must not add up to a stall for which the shard is given up. */
     LOAD_MS = 10000,
     LOAD_MIB = 512,
     FILE_BYTES_MAX = 16 << 20,
@@ -47,19 +48,23 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
 static void on_instructions(lua_State *lua, lua_Debug *place UNUSED) {
     struct script *script = script_of(lua);
     if (!script->has_overrun) {
-        uint64_t now_ns = cpu_ns();
-        if (!script->deadline_ns) script->deadline_ns = now_ns + script->time_max_ns;
-        if (now_ns < script->deadline_ns) return;
+        uint64_t now_ns = cpu_ns(), spent_ns = script->measured_ns ? now_ns - script->measured_ns : 0;
+        script->measured_ns = now_ns;
+        script->run_ns += spent_ns;
+        if (script->game) script->tick_ns += spent_ns;
+        if (script->run_ns < script->time_max_ns && script->tick_ns < (uint64_t)TICK_SCRIPT_MS * NS_PER_MS) return;
         script->has_overrun = true;
         lua_sethook(lua, on_instructions, LUA_MASKCOUNT, 1); /* So that pcall cannot swallow the error. */
     }
+    if (script->run_ns < script->time_max_ns)
+        raise_error(lua, "handlers ran for more than %d ms in one tick", TICK_SCRIPT_MS);
     raise_error(lua, "it ran for more than %u ms", (unsigned)(script->time_max_ns / NS_PER_MS));
 }
 
 void limits_begin(struct script *script, lua_State *thread) {
     script->is_capped = true;
     script->has_overrun = false;
-    script->deadline_ns = 0;
+    script->measured_ns = script->run_ns = 0;
     lua_sethook(thread, on_instructions, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
 }
 
@@ -263,6 +268,7 @@ void script_tick(struct script *script) {
     for (char *rest = (char *)script->printed.data, *line; (line = strsep(&rest, "\n"));)
         if (*line) log_info("%s", line);
     buffer_free(&script->printed);
+    script->tick_ns = 0;
     size_t grown = script->used - MIN(script->used, script->live),
            room = script->used_max - MIN(script->used_max, script->live);
     script->is_collecting |= grown > MIN(script->live / 2 + (1 << 20), room / 4);
