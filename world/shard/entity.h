@@ -1,7 +1,9 @@
 /* world/shard/entity.h: anything with a UID that stands on a tile and can be seen. What it is, is the game's affair. */
 #pragma once
+#include "common/uid.h"
 #include "gatehold.pb-c.h"
 #include "world/map/path.h"
+#include "world/shard/uid_list.h"
 
 enum { DEFAULT_STEP_MS = 200 };
 
@@ -34,6 +36,20 @@ void entity_remove(struct entity *entity);
 
 /* NULL for a stale UID, or one of another world. */
 struct entity *entity_find(const struct world *world, uint64_t uid);
+
+/* For a pass over a list: the UID at `index`. The entities have mostly left the cache since the last tick, so it
+ * fetches those ahead, in stages: slot, entity, and the start of the body. */
+static inline uint64_t entity_visit(const struct uid_array *entities, const struct uid_list *list, uint32_t index) {
+    enum { AHEAD = 4, CACHE_LINE = 64 };
+    if (index + 3 * AHEAD < list->count) {
+        const struct entity *far = uid_find(entities, list->uids[index + 2 * AHEAD]);
+        const struct entity *near = uid_find(entities, list->uids[index + AHEAD]);
+        __builtin_prefetch(entities->slots + uid_handle(list->uids[index + 3 * AHEAD]));
+        for (size_t at = 0; far && at < sizeof *far; at += CACHE_LINE) __builtin_prefetch((const char *)far + at);
+        if (near) __builtin_prefetch(near->body);
+    }
+    return list->uids[index];
+}
 
 /* Puts it on a tile at once, and ends its walk. */
 void entity_teleport(struct entity *entity, struct tile to);

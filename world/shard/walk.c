@@ -45,7 +45,7 @@ void walk_tick(struct world *world) {
     uint32_t kept = 0;
     /* A step may start other walks, or remove any entity. */
     for (uint32_t i = 0; i < world->walkers.count; i++) {
-        uint64_t uid = world->walkers.uids[i];
+        uint64_t uid = entity_visit(entities, &world->walkers, i);
         struct entity *entity;
         while ((entity = uid_find(entities, uid)) && is_walking(entity) && entity->next_step_ms <= now_ms)
             take_step(entity, now_ms);

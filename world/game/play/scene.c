@@ -78,7 +78,7 @@ void scene_tick(struct scene *scene) {
     if (!scene->wheel) return;
     struct uid_list *due = &scene->wheel[world->tick % WHEEL_TICKS];
     for (uint32_t i = 0; i < due->count; i++) {
-        struct entity *entity = body_find(world, due->uids[i]);
+        struct entity *entity = body_find(world, entity_visit(&world->shard->entities, due, i));
         if (entity && body_of(entity)->due_tick == world->tick) think(entity);
     }
     due->count = 0;
