@@ -11,7 +11,7 @@ uint32_t number_from_environment(const char *name, uint32_t fallback) {
 
 void crowd_write_game(struct cluster *cluster) {
     static const char start[] = "start = {";
-    ck_assert_int_eq(RUN(cluster, "cp", "-rT", SOURCE_DIR "/world/demo", cluster->game).status, 0);
+    ck_assert_int_eq(RUN(cluster, "cp", "-rT", (SOURCE_DIR "/world/demo"), cluster->game).status, 0);
     char *script = file_text(SOURCE_DIR "/world/demo/game.lua");
     const char *rest = (char *)must(strstr(script, start)) + strlen(start);
     cluster_write(cluster, "game.lua",

@@ -36,6 +36,11 @@ static const Gh__Party *party_of(const struct player *player) {
     return latest;
 }
 
+static const Gh__PartyMember *member_of(const struct player *player, size_t index) {
+    const Gh__Party *party = party_of(player);
+    return must(index < party->n_members ? party->members[index] : NULL);
+}
+
 static void bring_in(struct player *leader, struct player *guest) {
     ASK(leader, gh__party, INVITE(guest->welcome->name));
     const Gh__PartyInvitation *invitation = AWAIT_MESSAGE(guest, gh__party_invitation);
@@ -189,7 +194,7 @@ START_TEST(a_party_outlives_journeys_crashes_and_lost_letters_but_not_its_sessio
     bring_in(mira, cy);
     uint32_t id = party_of(mira)->id;
     cy = LOGIN(cluster, .account = "Cy", .map = "west");
-    AWAIT(cluster, party_of(cy)->id == id && strcmp(party_of(mira)->members[2]->map, "west") == 0);
+    AWAIT(cluster, party_of(cy)->id == id && strcmp(member_of(mira, 2)->map, "west") == 0);
 
     unsigned welcomes = mira->welcomes;
     server_kill(player_shard(mira));
@@ -199,7 +204,7 @@ START_TEST(a_party_outlives_journeys_crashes_and_lost_letters_but_not_its_sessio
     player_logout(mira);
     AWAIT(cluster, party_of(cy)->leader == bo->welcome->dbid);
     player_drop(bo);
-    AWAIT(cluster, party_of(cy)->id == id && !party_of(cy)->members[0]->connected);
+    AWAIT(cluster, party_of(cy)->id == id && !member_of(cy, 0)->connected);
     player_logout(cy);
     player_logout(LOGIN(cluster, .account = "Bo"));
     const char *patterns[] = {"gh:party:*", "gh:invitations:*", "gh:calls:*", "gh:session:*"};

@@ -77,15 +77,14 @@ static void on_refreshed(void *context, uint64_t key UNUSED, const redisReply *a
 
 static void refresh_some(struct shard *shard) {
     struct social *social = shard->social;
-    struct persona *members = NULL;
+    const struct persona *last = social->to_refresh->prev;
     struct arguments arguments = {0};
-    while (social->to_refresh && arguments.count < REFRESHED_AT_ONCE) {
-        struct persona *persona = social->to_refresh;
+    for (struct persona *persona = NULL; persona != last && arguments.count < REFRESHED_AT_ONCE;) {
+        persona = must(social->to_refresh);
         argument_number(&arguments, persona->player->dbid);
         unwatch(social, persona);
-        if (persona->party) DL_APPEND(members, persona);
+        if (persona->party) social_watch(persona);
     }
-    DL_CONCAT(social->to_refresh, members);
     social->is_refreshing = true;
     shard->store->call(shard->store, "social_states", &arguments, on_refreshed, shard, 0);
 }
