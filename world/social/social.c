@@ -32,6 +32,7 @@ static bool adopt(struct persona *persona, const char *state) {
     return changed;
 }
 
+// NOLINTBEGIN(clang-analyzer-core.NullDereference): it cannot see that a listed persona always has a `prev`.
 void social_watch(struct persona *persona) {
     if (!persona->prev) DL_APPEND(persona->player->world->shard->social->to_refresh, persona);
 }
@@ -40,6 +41,7 @@ static void unwatch(struct social *social, struct persona *persona) {
     if (persona->prev) DL_DELETE(social->to_refresh, persona);
     persona->prev = NULL;
 }
+// NOLINTEND(clang-analyzer-core.NullDereference)
 
 void social_player_enter(struct player *player) {
     struct social *social = player->world->shard->social;
