@@ -7,7 +7,9 @@ files['common/functions'] = {
   globals = { 'lib', 'define' },
   read_globals = { 'redis', 'cjson', 'VERSION' },
 }
-for _, folder in ipairs({ 'world/demo', 'world/examples', 'world/template', 'tests/rules', 'tests/chaos/bazaar' }) do
+for _, folder in ipairs({
+  'world/demo', 'world/examples', 'world/template', 'tests/bench', 'tests/rules', 'tests/chaos/bazaar',
+}) do
   files[folder] = { read_globals = { 'game' } }
 end
 files['.luacheckrc'] = { std = '+luacheckrc' }

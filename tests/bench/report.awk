@@ -49,7 +49,7 @@ END {
     printf "<svg xmlns='http://www.w3.org/2000/svg' width='1040' height='%d' font-family='sans-serif' font-size='12'>\n",
         TOP + ROW * bars + 8 > plot
     print "<rect width='100%' height='100%' fill='white'/>" > plot
-    printf "<text x='%d' y='20' text-anchor='middle'>Shorter is better, and the line is the target</text>\n",
+    printf "<text x='%d' y='20' text-anchor='middle'>Shorter is better. The line is the target; bars end at twice that</text>\n",
         LEFT + TARGET_WIDTH > plot
     for (i = 1; i <= bars; i++) draw(plotted[i], TOP + ROW * (i - 1))
     printf "<path d='M%d %dv%d' stroke='black'/>\n</svg>\n", LEFT + TARGET_WIDTH, TOP - 6, ROW * bars + 6 > plot

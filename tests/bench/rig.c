@@ -180,6 +180,10 @@ void troupe_close(struct swarm *swarm) {
     free(swarm);
 }
 
+void count_welcome(struct bot *bot, const struct gh_event *event) {
+    *(uint32_t *)bot->swarm->shared += event->kind == GH_WELCOME;
+}
+
 double time_command(struct cluster *cluster, struct swarm *swarm, const char *const *argv) {
     double began_s = now_s();
     struct command command = command_start(cluster, argv);

@@ -88,6 +88,9 @@ void troupe_settle(struct swarm *swarm);
 /* Closes the sockets without logging out. */
 void troupe_close(struct swarm *swarm);
 
+/* A workload's on_event, for a swarm whose `shared` points to a uint32_t. */
+void count_welcome(struct bot *bot, const struct gh_event *event);
+
 /* The seconds that a command takes, which must succeed, while the bots go on. */
 #define TIME_GATEHOLD(cluster, swarm, ...) \
     time_command(cluster, swarm, (const char *const[]){GATEHOLD_PROGRAM, __VA_ARGS__, "--dir", (cluster)->dir, NULL})

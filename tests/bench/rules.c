@@ -1,5 +1,5 @@
-/* tests/bench/rules.c: single features of a game: changes of items, and portals, reloads and a Lua hook at a usual size
- * and at ten times that. */
+/* tests/bench/rules.c: single features of a game: changes of items, and portals, drains, reloads and a Lua hook at a
+ * usual size and at ten times that. */
 #include "tests/bench/rig.h"
 
 enum { USUAL_PLAYERS = 200, GROWTH = 10, CHANGES_WAITING_MAX = 2, PORTAL_X = 3, LANE_WIDTH = 8, TILE_PIXELS = 16 };
@@ -175,4 +175,30 @@ BENCHMARK(portals) {
     compare_sizes("portals: CPU", portal_cores);
 }
 
-SUITE("rules", item_changes, hook, reload, portals)
+static double drain_s(uint32_t players) {
+    struct workload walkers = town_workload;
+    uint32_t welcomes = 0;
+    walkers.on_event = count_welcome;
+    struct cluster *cluster = rig_start(prepare_town(players));
+    struct server *shard = player_shard(LOGIN(cluster));
+    struct swarm *swarm = troupe_open(cluster, (struct troupe_options){&walkers, players});
+    swarm->shared = &welcomes;
+    troupe_warm_up(troupe_log_in(swarm));
+    welcomes = 0;
+    shard->may_end = true;
+    double began_s = now_s();
+    kill(shard->process.pid, SIGTERM);
+    TROUPE_AWAIT(swarm, *(const uint32_t *)swarm->shared >= players);
+    double took_s = now_s() - began_s;
+    figure(took_s * 1e3, "ms", NO_TARGET, "a drain, until %u walking players are on another shard", players);
+    troupe_close(swarm);
+    AWAIT(cluster, !shard->process.pid);
+    cluster_end(cluster);
+    return took_s;
+}
+
+BENCHMARK(drain) {
+    compare_sizes("a drain: time", drain_s);
+}
+
+SUITE("rules", item_changes, hook, reload, portals, drain)

@@ -6,10 +6,6 @@ enum { LOGINS_IN_FLIGHT = 2000, LOGINS_PER_STEP = 64, WALK_S = 2 };
 
 static void stand(struct bot *bot UNUSED) {}
 
-static void count_welcome(struct bot *bot, const struct gh_event *event) {
-    *(uint32_t *)bot->swarm->shared += event->kind == GH_WELCOME;
-}
-
 static const struct workload newcomer = {
     .map = "town", .period_ms = 60000, .ticks = GH_SKIM_TICKS, .act = stand, .on_event = count_welcome};
 
