@@ -27,7 +27,7 @@ static void fight(struct rig *rig, const struct player *player, uint32_t seq) {
         if (!entity ||
             (body_of(entity)->kind != GH__KIND__KIND_MONSTER && body_of(entity)->kind != GH__KIND__KIND_ITEM))
             continue;
-        if (tiles_between(entity->at, player->entity->at) < least) best = entity;
+        if (!best || tiles_between(entity->at, player->entity->at) < least) best = entity;
         least = tiles_between(best->at, player->entity->at);
     }
     Gh__Move move = GH__MOVE__INIT;

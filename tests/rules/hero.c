@@ -39,9 +39,11 @@ struct cluster *arena_start(const char *more, struct cluster_options *options) {
     return cluster;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration takes none.
 #define EACH_EVENT_BACKWARDS(each, player)                                                         \
     for (const struct player_event *each = (player)->events ? (player)->events->prev : NULL; each; \
          each = each == (player)->events ? NULL : each->prev)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static bool is_told(const struct player *player) {
     EACH_EVENT_BACKWARDS (each, player) {
@@ -70,7 +72,7 @@ const ProtobufCMessage *hero_message(const char *name, const char *json) {
 }
 
 Gh__Code hero_say(struct player *player, const char *name, const char *format, ...) {
-    char json[REQUEST_MAX];
+    static char json[REQUEST_MAX];
     va_list values;
     va_start(values, format);
     vsnprintf(json, sizeof json, format, values);

@@ -80,7 +80,7 @@ static int later(lua_State *lua, struct action action) {
 #define ACTION(name, deed)                                                                                            \
     static void do_##name(struct world *world, const struct action *action) {                                         \
         struct entity *entity = body_find(world, action->subject), *source UNUSED = body_find(world, action->source); \
-        if (entity) deed;                                                                                             \
+        if (entity) (deed);                                                                                           \
     }
 
 static void walk(struct entity *entity, struct tile goal) {

@@ -55,7 +55,7 @@ static void add_goods(struct report *report, const struct estate *before, const 
             add_good(report, good, good->count);
         next++;
     }
-    for (; next < count; next++) add_good(report, &goods[next], goods[next].count);
+    for (; goods && next < count; next++) add_good(report, &goods[next], goods[next].count);
 }
 
 static struct told_quest quest_as_told(const struct estate *estate, const struct progress *progress) {
