@@ -121,6 +121,7 @@ START_TEST(after_everything_is_killed_it_starts_in_any_order_and_all_that_was_co
     struct player *mira = SHOPPER(cluster, .account = "Mira", .create = true);
     for (int round = 1; round <= 2; round++) {
         await_done(mira, buy_apple(mira));
+        mira->deaf = true; /* Or it would resume, and race the new client. */
         for (size_t i = 0; i < COUNT_OF(all); i++) server_kill(all[COUNT_OF(all) - 1 - i]);
         for (size_t i = 0; i < COUNT_OF(all); i++) {
             server_spawn(all[round == 1 ? i : COUNT_OF(all) - 1 - i]);
