@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { FAREWELL_TICKS = TICKS_PER_S };
+enum { FAREWELL_TICKS = TICKS_PER_S, WATCHDOG_S = 30 };
 
 uint64_t node_now_us(const struct node *node) {
     return uv_hrtime() / 1000 + node->clock_shift_us;
@@ -111,6 +111,12 @@ static void check_for_end(struct node *node) {
     }
 }
 
+/* A loop that spins has been given up long since, and its players have moved. Ending it lets a supervisor start
+ * another. Only this thread's CPU time counts, so a process that is paused or starved is left alone. */
+static void feed_watchdog(const struct node *node) {
+    timer_settime(node->watchdog, 0, &(struct itimerspec){.it_value.tv_sec = WATCHDOG_S}, NULL);
+}
+
 static void on_clock(uv_timer_t *timer) {
     struct node *node = timer->data;
     uint64_t began_us = node_now_us(node);
@@ -124,6 +130,7 @@ static void on_clock(uv_timer_t *timer) {
     mesh_tick(node->mesh);
     roster_tick(&node->roster, state_to_tell(node), node->tick_due_ms);
     check_for_end(node);
+    feed_watchdog(node);
 
     node->tick_due_ms += TICK_MS;
     uv_update_time(node->loop);
@@ -220,6 +227,8 @@ int node_run(struct node *node, struct core *core) {
     uv_gettimeofday(&wall);
     node->clock_shift_us = ((uint64_t)wall.tv_usec + 1000000 - uv_hrtime() / 1000 % 1000000) % 1000000;
     node->core = core;
+    timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGXCPU},
+                 &node->watchdog);
     uv_timer_init(node->loop, &node->clock);
     uv_prepare_init(node->loop, &node->prepare);
     node->clock.data = node->prepare.data = node;
@@ -231,6 +240,7 @@ int node_run(struct node *node, struct core *core) {
         uv_signal_start(&node->signals[i], on_signal, stop_signals[i]);
     }
     uv_run(node->loop, UV_RUN_DEFAULT);
+    timer_delete(node->watchdog);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         uv_close((uv_handle_t *)&node->signals[i], NULL);
         signal(stop_signals[i], SIG_IGN);

@@ -24,6 +24,7 @@ struct node {
     uv_timer_t clock;
     uv_prepare_t prepare;
     uv_signal_t signals[2];
+    timer_t watchdog;
     char host[UV_MAXHOSTNAMESIZE];
     uint64_t clock_shift_us, tick_due_ms, stop_deadline_ms;
     struct histogram tick_times;

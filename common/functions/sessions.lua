@@ -63,13 +63,32 @@ local function stored_seq(character, connection)
   return (' ' .. (character.stored_earlier or '')):match(' ' .. connection .. ':(%d+)') or 0
 end
 
--- Binds a connection to a character that the shard holds or is to load, and answers with the character.
+--- Marks a session as held by its shard, and answers with the character.
+---@param shard string
+---@param dbid string
+---@param character table<string, string>
+---@param stored string|integer
+---@param ... string Names and values for the session.
+local function take_up(shard, dbid, character, stored, ...)
+  local session_key = lib.key('session', character.session)
+  local carried, party = unpack(redis.call('HMGET', session_key, 'carried', 'party'))
+  redis.call('HSET', session_key, ...)
+  redis.call('ZREM', lib.key('unsettled'), character.session)
+  lib.party_changed(party)
+  lib.ring_inbox(shard, dbid)
+  -- What a session carries is good for the one placement that follows its release.
+  local carried_to, state = (carried or ''):match('^(%d+) (.*)$')
+  return { 'result', 'ok', 'name', character.name, 'version', character.version or '', 'data', character.data or false,
+    'map', character.map or '', 'x', character.x or 0, 'y', character.y or 0, 'stored', stored,
+    'carried', carried_to == character.epoch and state or '', 'social', lib.social_state(character.session) }
+end
+
+-- Binds a connection to a character that the shard holds or is to load.
 define('attach', function(args)
   local shard, dbid, epoch, connection, resumes, gateway, address = unpack(args)
   local key = lib.key('character', dbid)
   local character = lib.is_alive(shard) and lib.hash(key)
   if not character or character.epoch ~= epoch then return { 'result', 'moved' } end
-  local session_key = lib.key('session', character.session)
   local current = character.connection or '0'
   if tonumber(current) > tonumber(connection) then
     return lib.refuse('REPLACED', 'This character has logged in somewhere else.')
@@ -80,18 +99,16 @@ define('attach', function(args)
     redis.call('HSET', key, 'connection', connection, 'previous_connection', current)
     lib.event('login', 'session', character.session, 'dbid', dbid, 'gateway', gateway, 'address', address)
   end
-  local carried, party = unpack(redis.call('HMGET', session_key, 'carried', 'party'))
-  redis.call('HSET', session_key, 'state', 'playing', 'gateway', gateway, 'address', address)
-  redis.call('ZREM', lib.key('unsettled'), character.session)
-  lib.party_changed(party)
-  lib.ring_inbox(shard, dbid)
   if resumes == '0' then resumes = character.previous_connection end
-  -- What a session carries is good for the one placement that follows its release.
-  local carried_to, state = (carried or ''):match('^(%d+) (.*)$')
-  return { 'result', 'ok', 'name', character.name, 'version', character.version or '', 'data', character.data or false,
-    'map', character.map or '', 'x', character.x or 0, 'y', character.y or 0,
-    'stored', stored_seq(character, resumes or '0'),
-    'carried', carried_to == epoch and state or '', 'social', lib.social_state(character.session) }
+  return take_up(shard, dbid, character, stored_seq(character, resumes or '0'),
+    'state', 'playing', 'gateway', gateway, 'address', address)
+end, { 'allow-oom' })
+
+-- Loads a character that came with its world while its connection was down.
+define('adopt', function(args)
+  local shard, dbid, epoch = unpack(args)
+  if not lib.holds(shard, dbid, epoch) then return { 'result', 'moved' } end
+  return take_up(shard, dbid, assert(lib.hash(lib.key('character', dbid))), 0, 'state', 'away')
 end, { 'allow-oom' })
 
 -- shard, dbid, epoch, connection: that connection has dropped.

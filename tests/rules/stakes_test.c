@@ -80,6 +80,41 @@ START_TEST(a_handler_that_polls_a_record_for_ever_is_ended) {
 }
 END_TEST
 
+START_TEST(a_player_whose_connection_is_down_moves_with_its_world) {
+    struct cluster *cluster = ARENA("", .shards = 2);
+    struct player *mira = HERO(cluster, .map = "arena", .table = 1), *bo = HERO(cluster, .map = "arena", .table = 1);
+    player_drop(bo);
+    AWAIT(cluster, strcmp(player_session(bo, "state"), "away") == 0);
+    server_stop(player_shard(mira));
+    AWAIT(cluster, mira->welcomes == 2 && player_sees_named(mira, bo->welcome->name));
+    ck_assert_str_eq(player_session(bo, "state"), "away");
+    ck_assert_str_eq(player_session(bo, "shard"), player_shard(mira)->id);
+    uint64_t uid = player_sees_named(mira, bo->welcome->name)->uid;
+    ck_assert_uint_eq(LOGIN(cluster, .token = bo->token)->welcome->uid, uid);
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(a_resume_is_told_what_was_stored_even_after_another_device_has_played) {
+    struct cluster *cluster = ARENA("");
+    struct player *phone = HERO(cluster);
+    hero_give(phone, "gold", 1);
+    long long stored = strtoll(player_character(phone, "stored_seq"), NULL, 10);
+    ck_assert_int_gt(stored, 1);
+    player_drop(phone);
+    struct player *desk = HERO(cluster, .token = phone->token);
+    for (int i = 0; i < stored; i++) hero_give(desk, "gold", 1);
+    Gh__Login login = GH__LOGIN__INIT;
+    login.version = PROTOCOL_VERSION;
+    login.token = bytes_of(phone->token);
+    login.resumes = phone->welcome->connection;
+    ck_assert_int_eq(LOGIN(cluster, .login = &login)->welcome->stored, stored);
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("stakes", a_handler_that_polls_a_record_for_ever_is_ended,
       a_refused_write_takes_back_what_it_put_in_the_worlds_data,
-      a_handler_that_writes_to_a_player_who_left_while_it_waited_is_undone, a_script_never_sees_its_table_half_moved)
+      a_handler_that_writes_to_a_player_who_left_while_it_waited_is_undone, a_script_never_sees_its_table_half_moved,
+      a_player_whose_connection_is_down_moves_with_its_world,
+      a_resume_is_told_what_was_stored_even_after_another_device_has_played)

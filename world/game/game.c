@@ -149,7 +149,7 @@ bool game_world_is_settled(const struct world *world) {
 
 void game_world_save(struct world *world, json_t *snapshot) {
     json_int_t following = 0;
-    for (uint32_t i = 0; i < world->player_count; i++) following += player_is_connected(world->players[i]);
+    for (uint32_t i = 0; i < world->player_count; i++) following += world->players[i]->entity != NULL;
     scene_save(world->scene, snapshot);
     json_object_set_new(snapshot, "players", json_integer(following));
 }

@@ -84,6 +84,29 @@ static void add_player(struct arguments *arguments, struct player *player) {
     argument_bytes(arguments, carried->data, carried->size);
 }
 
+/* dbid, session and next epoch of each player without a connection. */
+static json_t *list_away(const struct world *world) {
+    json_t *away = must(json_array());
+    for (uint32_t i = 0; i < world->player_count; i++) {
+        const struct player *player = world->players[i];
+        if (player->entity && !player->binding.gateway)
+            json_array_append_new(away, json_pack("[III]", (json_int_t)player->dbid, (json_int_t)player->session,
+                                                  (json_int_t)player->holding.epoch + 1));
+    }
+    return away;
+}
+
+void handover_arrive(struct world *world, const json_t *snapshot) {
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(snapshot, "away"), i, row) {
+        json_int_t dbid = 0, session = 0, epoch = 0;
+        if (json_unpack(row, "[III]", &dbid, &session, &epoch) == 0)
+            presence_adopt(world, &(Cluster__Route){
+                                      .dbid = (uint64_t)dbid, .session = (uint64_t)session, .epoch = (uint64_t)epoch});
+    }
+}
+
 void handover_continue(struct world *world) {
     struct shard *shard = world->shard;
     if (world->state != WORLD_FREEZING || !game_world_is_settled(world)) return;
@@ -92,6 +115,7 @@ void handover_continue(struct world *world) {
 
     json_t *snapshot = json_object();
     game_world_save(world, snapshot);
+    json_object_set_new(snapshot, "away", list_away(world));
     struct arguments arguments = shard_arguments(shard);
     argument_number(&arguments, world->id);
     argument_text(&arguments, letter_text(world->move_letter, "to"));

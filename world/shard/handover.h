@@ -9,5 +9,8 @@
 /* The world must be open. `letter`, if there is one, may name the shard in "to", and is answered at the end. */
 void handover_begin(struct world *world, json_t *letter);
 
+/* On the new shard: brings in the players for whom no gateway will ask. `snapshot` may be NULL. */
+void handover_arrive(struct world *world, const json_t *snapshot);
+
 /* Goes on with a freezing world once nothing of it waits for Redis. */
 void handover_continue(struct world *world);

@@ -347,6 +347,15 @@ void presence_join(struct world *world, struct gateway *gateway, const Cluster__
     advance(player);
 }
 
+void presence_adopt(struct world *world, const Cluster__Route *route) {
+    struct shard *shard = world->shard;
+    if (shard_player_by_dbid(shard, route->dbid) || shard->players.live == shard->players.limit) return;
+    struct player *player = new_player(world, route);
+    struct arguments arguments = character_arguments(player);
+    begin_grace(player);
+    call(player, "adopt", &arguments, on_attached);
+}
+
 void presence_tick(struct shard *shard) {
     while (shard->away && shard->away->away_until_ms <= shard->now_ms) {
         player_dismiss(shard->away, GH__CODE__CODE_TIMED_OUT, "");

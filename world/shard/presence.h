@@ -13,6 +13,9 @@
 
 void presence_join(struct world *world, struct gateway *gateway, const Cluster__Join *join);
 
+/* A player whose connection was down when its world moved here. It gets a new grace period. */
+void presence_adopt(struct world *world, const Cluster__Route *route);
+
 /* The connection has gone. */
 void presence_disconnect(struct player *player);
 

@@ -71,6 +71,7 @@ static void on_opened(void *context, uint64_t key, const redisReply *answer) {
     world->tick = (uint32_t)answer_number(answer, "tick");
     json_t *snapshot = json_loads(answer_text(answer, "snapshot"), 0, NULL);
     game_world_open(world, snapshot);
+    handover_arrive(world, snapshot);
     json_decref(snapshot);
     log_debug("opened world %u of %s", world->id, world->map_name);
     drain_queue(world); /* These have waited for Redis already. */
