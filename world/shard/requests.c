@@ -60,7 +60,15 @@ static const struct route routes[] = {
     [GH__ID__ID_LOGOUT] = {&gh__logout__descriptor, on_logout},
 };
 
+/* Nothing is read from a Ping, so one that is plainly valid, a short echo and no more, need not be decoded. */
+static bool is_plain_ping(const struct queue_item *item) {
+    enum { TAG_ECHO = 1 << 3 | 2, ONE_BYTE_MAX = 127 };
+    return item->id == GH__ID__ID_PING && item->size >= 2 && item->body[0] == TAG_ECHO &&
+           item->body[1] <= ONE_BYTE_MAX && item->body[1] == item->size - 2;
+}
+
 static enum request_result dispatch(struct player *player, const struct queue_item *item) {
+    if (is_plain_ping(item)) return on_ping(&(struct request){player, item->seq, NULL, {item->body, item->size}});
     const struct route *route =
         item->id < COUNT_OF(routes) && routes[item->id].type ? &routes[item->id] : game_route(item->id);
     if (!route) {
