@@ -137,11 +137,17 @@ static void note_arrival(struct bot *bot, const struct gh_event *event) {
 
 /* A column to arrive in, and beside it a column that is a portal. */
 static char *lane_objects(uint32_t length, const char *leads_to) {
-    return text_format("<object type='spawn' name='start' x='%d' y='0' width='%d' height='%u'/>"
-                       "<object type='portal' x='%d' y='0' width='%d' height='%u'>"
-                       "<properties><property name='map' value='%s'/></properties></object>",
-                       (PORTAL_X - 1) * TILE_PIXELS, TILE_PIXELS, length * TILE_PIXELS, PORTAL_X * TILE_PIXELS,
-                       TILE_PIXELS, length * TILE_PIXELS, leads_to);
+    enum { PORTAL_LENGTH = 200 }; /* One portal covers only so many tiles. */
+    struct buffer objects = {0};
+    buffer_printf(&objects, "<object type='spawn' name='start' x='%d' y='0' width='%d' height='%u'/>",
+                  (PORTAL_X - 1) * TILE_PIXELS, TILE_PIXELS, length * TILE_PIXELS);
+    for (uint32_t y = 0; y < length; y += PORTAL_LENGTH)
+        buffer_printf(&objects,
+                      "<object type='portal' x='%d' y='%u' width='%d' height='%u'>"
+                      "<properties><property name='map' value='%s'/></properties></object>",
+                      PORTAL_X * TILE_PIXELS, y * TILE_PIXELS, TILE_PIXELS,
+                      MIN(length - y, PORTAL_LENGTH) * TILE_PIXELS, leads_to);
+    return (char *)objects.data;
 }
 
 static double portal_cores(uint32_t players) {
