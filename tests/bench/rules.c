@@ -2,6 +2,8 @@
  * usual size and at ten times that. */
 #include "tests/bench/rig.h"
 
+#include <time.h>
+
 enum { USUAL_PLAYERS = 200, GROWTH = 10, CHANGES_WAITING_MAX = 2, PORTAL_X = 3, LANE_WIDTH = 8, TILE_PIXELS = 16 };
 
 static const char GAME[] = "game.rules { start = { gold = 20, potion = 2, sword = 1 } }\n"
@@ -181,6 +183,14 @@ BENCHMARK(portals) {
     compare_sizes("portals: CPU", portal_cores);
 }
 
+/* A world plays on until its next tick, and ticks keep to the wall clock. From here on, all that is timed is pause. */
+static void await_end_of_tick(void) {
+    enum { TICK_NS = 50000000, EARLY_NS = 3000000 };
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    nanosleep(&(struct timespec){.tv_nsec = (2 * TICK_NS - EARLY_NS - now.tv_nsec % TICK_NS) % TICK_NS}, NULL);
+}
+
 static double drain_s(uint32_t players) {
     struct workload walkers = town_workload;
     uint32_t welcomes = 0;
@@ -192,11 +202,12 @@ static double drain_s(uint32_t players) {
     troupe_warm_up(troupe_log_in(swarm));
     welcomes = 0;
     shard->may_end = true;
+    await_end_of_tick();
     double began_s = now_s();
     kill(shard->process.pid, SIGTERM);
     TROUPE_AWAIT(swarm, *(const uint32_t *)swarm->shared >= players);
     double took_s = now_s() - began_s;
-    figure(took_s * 1e3, "ms", NO_TARGET, "a drain, until %u walking players are on another shard", players);
+    figure(took_s * 1e3, "ms", AT_MOST(250), "a drain's pause, until %u walking players are on another shard", players);
     troupe_close(swarm);
     AWAIT(cluster, !shard->process.pid);
     cluster_end(cluster);
