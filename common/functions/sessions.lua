@@ -80,7 +80,8 @@ local function take_up(shard, dbid, character, stored, ...)
   local carried_to, state = (carried or ''):match('^(%d+) (.*)$')
   return { 'result', 'ok', 'name', character.name, 'version', character.version or '', 'data', character.data or false,
     'map', character.map or '', 'x', character.x or 0, 'y', character.y or 0, 'stored', stored,
-    'carried', carried_to == character.epoch and state or '', 'social', lib.social_state(character.session) }
+    'carried', carried_to == character.epoch and state or '',
+    'social', lib.social_state(character.session, party, character.account) }
 end
 
 -- Binds a connection to a character that the shard holds or is to load.

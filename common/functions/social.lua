@@ -78,9 +78,11 @@ end
 
 --- What a shard keeps of a session, as JSON: its party, and how long it stays muted (-1 is for ever).
 ---@param id string
+---@param party string|false|nil With the next, saves a read where the caller has them.
+---@param account string?
 ---@return string
-function lib.social_state(id)
-  local party, account = unpack(redis.call('HMGET', lib.key('session', id), 'party', 'account'))
+function lib.social_state(id, party, account)
+  if not account then party, account = unpack(redis.call('HMGET', lib.key('session', id), 'party', 'account')) end
   local muted_until = redis.call('HGET', lib.key('account', account), 'muted_until')
   local muted_ms = tonumber(muted_until) and math.min(math.max(muted_until - lib.now_ms(), 0), 1e13) or 0
   return cjson.encode({

@@ -49,6 +49,27 @@ define('close_world', function(args)
   return { 'result', (not is_ours(shard, world) or lib.close_if_empty(world)) and 'ok' or 'kept' }
 end, { 'allow-oom' })
 
+local MOVED_AT_ONCE = 1000 -- Lua passes only so many arguments.
+
+--- Lists the sessions that a shard has in a world as its heir's, and unsettled. Players wait for this, so it uses few
+--- commands.
+---@param world string
+---@param shard string
+---@param heir string
+---@return string[]
+local function move_sessions(world, shard, heir)
+  local ours, now = lib.key('shard', shard, 'sessions'), string.format('%d', lib.now_ms())
+  local ids = redis.call('SINTER', lib.key('world', world, 'sessions'), ours)
+  for first = 1, #ids, MOVED_AT_ONCE do
+    local last, scored = math.min(first + MOVED_AT_ONCE - 1, #ids), {}
+    for i = first, last do scored[#scored + 1], scored[#scored + 2] = now, ids[i] end
+    redis.call('SREM', ours, unpack(ids, first, last))
+    redis.call('SADD', lib.key('shard', heir, 'sessions'), unpack(ids, first, last))
+    redis.call('ZADD', lib.key('unsettled'), unpack(scored))
+  end
+  return ids
+end
+
 -- shard, world, heir ('' for the least loaded), tick, snapshot, then session, x, y, carried for each player.
 define('hand_over', function(args)
   local shard, world, heir = args[1], args[2], args[3]
@@ -69,20 +90,15 @@ define('hand_over', function(args)
   local snapshot = lib.key('world', world, 'snapshot')
   redis.call('DEL', snapshot)
   redis.call('HSET', snapshot, 'epoch', epoch, 'tick', args[4], 'data', args[5])
-  local present, now = {}, lib.now_ms()
+  local present = {}
   for i = 6, #args, 4 do present[args[i]] = i end
-  local theirs, ours, unsettled = lib.key('shard', heir, 'sessions'), lib.key('shard', shard, 'sessions'),
-    lib.key('unsettled')
-  for _, id in ipairs(redis.call('SMEMBERS', lib.key('world', world, 'sessions'))) do
-    if redis.call('SMOVE', ours, theirs, id) == 1 then
-      local session, at = lib.key('session', id), present[id]
-      local character = lib.key('character', redis.call('HGET', session, 'dbid'))
-      local next_epoch = redis.call('HINCRBY', character, 'epoch', 1)
-      if at then redis.call('HSET', character, 'map', map, 'x', args[at + 1], 'y', args[at + 2]) end
-      redis.call('HSET', session, 'shard', heir, 'state', 'placing', 'carried',
-        at and string.format('%d ', next_epoch) .. args[at + 3] or '')
-      redis.call('ZADD', unsettled, now, id)
-    end
+  for _, id in ipairs(move_sessions(world, shard, heir)) do
+    local session, at = lib.key('session', id), present[id]
+    local character = lib.key('character', redis.call('HGET', session, 'dbid'))
+    local next_epoch = redis.call('HINCRBY', character, 'epoch', '1')
+    if at then redis.call('HSET', character, 'map', map, 'x', args[at + 1], 'y', args[at + 2]) end
+    redis.call('HSET', session, 'shard', heir, 'state', 'placing', 'carried',
+      at and string.format('%d ', next_epoch) .. args[at + 3] or '')
   end
   lib.event('world moved', 'world', world, 'from', shard, 'to', heir)
   return { 'result', 'ok', 'shard', heir:sub(7) }
