@@ -4,7 +4,6 @@
 #include "deploy/cli/print.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 #include <unistd.h>
 
 enum { KEY_SIZE_MAX = 128, REASON_SIZE_MAX = 500, SHARD_PATIENCE_MS = 2000, LOOK_AGAIN_US = 20000 };
@@ -38,11 +37,9 @@ json_t *inbox_orders(const struct subject *subject, struct admin *admin, const c
 }
 
 bool order_prompt(json_t *arguments, struct admin *admin UNUSED, struct problem *problem UNUSED) {
-    uint8_t random[12];
-    char key[2 * sizeof random + 1];
-    randombytes_buf(random, sizeof random);
+    char key[25];
     if (!json_object_get(arguments, "key"))
-        json_object_set_new(arguments, "key", json_string(sodium_bin2hex(key, sizeof key, random, sizeof random)));
+        json_object_set_new(arguments, "key", json_string(random_hex(key, sizeof key)));
     return true;
 }
 

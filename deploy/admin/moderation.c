@@ -96,10 +96,8 @@ static bool tell_muted(const struct subject *subject, struct admin *admin, int64
     if (!now.session) return true;
     json_t *letter =
         json_pack("{sssIsI}", "command", "mute", "dbid", (json_int_t)now.dbid, "for_ms", (json_int_t)for_ms);
-    struct posting posting;
-    bool connected = admin_post(admin, &posting, now.shard, letter, problem);
-    for (int i = 0; connected && i < ANSWER_TIMEOUT_S && json_array_size(posting.answers) < posting.receivers; i++)
-        connected = admin_collect(admin, &posting, problem);
+    struct posting posting = {now.shard, ANSWER_TIMEOUT_S};
+    bool connected = admin_post(admin, &posting, letter, problem);
     bool answered = json_array_size(posting.answers); /* A refusal says that the player is between worlds. */
     posting_succeeded(&posting, &cause);
     json_decref(posting.answers);

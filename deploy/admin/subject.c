@@ -48,13 +48,9 @@ redisReply *subject_call(const struct subject *subject, struct admin *admin, con
 /* No answer is awaited: Redis tells when the session has ended. */
 static bool ask_shard(const struct subject *subject, struct admin *admin, const char *shard, bool banned,
                       const char *message, struct problem *problem) {
-    struct arguments arguments = {0};
     json_t *letter = json_pack("{sssIsIsbss}", "command", "kick", "dbid", (json_int_t)subject->dbid, "session",
                                (json_int_t)subject->session, "banned", banned, "reason", message);
-    argument_text(&arguments, shard);
-    argument_json(&arguments, letter);
-    json_decref(letter);
-    return admin_done(admin_call(admin, "mail", &arguments, problem));
+    return admin_mail(admin, shard, letter, problem);
 }
 
 bool subject_evict(const struct subject *subject, struct admin *admin, bool banned, const char *message,

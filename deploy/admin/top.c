@@ -45,7 +45,7 @@ static void draw(const json_t *status, const json_t *before) {
 }
 
 /* Once it has seen the cluster, it waits out whatever happens to Redis. */
-static bool watch(const struct settings *settings, const void *screens, struct problem *problem) {
+static int watch(const struct settings *settings, const void *screens, struct problem *problem) {
     uint32_t count = *(const uint32_t *)screens;
     json_t *before = NULL;
     for (uint32_t shown = 0; !count || shown < count; shown++) {
@@ -53,7 +53,7 @@ static bool watch(const struct settings *settings, const void *screens, struct p
         if (shown) sleep(1);
         json_t *status = admin_open(&admin, settings, problem) ? status_run(NULL, &admin, problem) : NULL;
         admin_close(&admin);
-        if (!status && !shown) return false;
+        if (!status && !shown) return EXIT_FAILURE;
         fputs(isatty(STDOUT_FILENO) ? "\033[H\033[J" : shown ? "\n" : "", stdout);
         status ? draw(status, before) : print_line(problem->text, stdout);
         json_decref(before);
@@ -61,13 +61,15 @@ static bool watch(const struct settings *settings, const void *screens, struct p
         if (fflush(stdout) != 0) break;
     }
     json_decref(before);
-    return true;
+    return EXIT_SUCCESS;
 }
 
 int top_main(int argc, char **argv) {
     uint32_t count = 0;
     const struct option_row count_row = {"count", OPTION_NUMBER, .help = "Stop after this many screens", .least = 1,
                                          .most = UINT32_MAX};
-    return command_main(argc, argv, (struct command_line){FOR_COMMANDS, &count_row, 1, &count},
-                        "Shows each process's load once a second, until Ctrl-C.", watch);
+    return command_main(argc, argv,
+                        (struct program){{FOR_COMMANDS, &count_row, 1, &count},
+                                         "Shows each process's load once a second, until Ctrl-C.",
+                                         .run = watch});
 }

@@ -2,7 +2,7 @@
 
 #include "common/mail.h"
 #include "deploy/bots/trial.h"
-#include "deploy/cli/admin.h"
+#include "deploy/cli/command.h"
 #include "deploy/cli/print.h"
 #include "proto/frame.h"
 
@@ -10,7 +10,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-enum { EXIT_MISTAKE = 2, PLAYERS_MAX = 1000000, SPARE_FILES = 32 };
+enum { PLAYERS_MAX = 1000000, SPARE_FILES = 32 };
 
 static const struct workload *const workloads[] = {&town_workload, &crowd_workload, &flood_workload, &play_workload,
                                                    NULL};
@@ -53,15 +53,6 @@ static void on_interrupt(int number UNUSED) {
     interrupted = 1;
 }
 
-static void print_help(const struct command_line *line) {
-    puts("Usage: gatehold bots [options]\n\nLogs in many guests, plays, and reports latency and CPU. It exits 0 if all "
-         "got in and stayed,\nevery request was answered, and every view that was checked was right.\n\nWorkloads:");
-    for (const struct workload *const *each = workloads; *each; each++)
-        printf("  %-8s%u players: %s\n", (*each)->name, (*each)->players, (*each)->about);
-    puts("\nOptions:");
-    settings_print_help(line, stdout);
-}
-
 static const struct workload *find_workload(const char *name, struct problem *problem) {
     struct nearest nearest = {.wrong = name};
     for (const struct workload *const *each = workloads; *each; each++) {
@@ -100,7 +91,7 @@ static bool allow_files(uint32_t players, struct problem *problem) {
 /* A gateway on another host may be behind anything, so only a local cluster is looked at. */
 static bool list_local_gateways(const struct settings *settings, const char *port_name, struct buffer *addresses,
                                 struct problem *problem) {
-    if (settings->redis && *settings->redis) return fail(problem, "with --redis, name the gateways with --address");
+    if (*settings->redis) return fail(problem, "with --redis, name the gateways with --address");
     struct admin admin;
     json_t *processes =
         admin_open(&admin, settings, problem) ? admin_list(&admin, "list_processes", NULL, problem) : NULL;
@@ -136,10 +127,11 @@ static bool open_ledger(struct swarm *swarm, const char *path, struct problem *p
     return fd >= 0 || fail(problem, "--ledger: cannot make %s: %s", path, strerror(errno));
 }
 
-static int run(const struct flags *flags, const struct settings *settings, struct problem *problem) {
+static int run(const struct settings *settings, const void *own_values, struct problem *problem) {
+    const struct flags *flags = own_values;
     struct trial trial = {flags->warmup_s, flags->seconds, flags->patience_s, .interrupted = &interrupted};
     const struct workload *workload = find_workload(flags->workload, problem);
-    if (!workload || !read_pids(&trial, flags->pids, problem)) return EXIT_MISTAKE;
+    if (!workload || !read_pids(&trial, flags->pids, problem)) return EXIT_USAGE;
     struct swarm swarm = {.workload = workload,
                           .login = GH__LOGIN__INIT,
                           .count = flags->players ? flags->players : workload->players,
@@ -154,7 +146,7 @@ static int run(const struct flags *flags, const struct settings *settings, struc
         return EXIT_FAILURE;
     if (flags->ledger && !open_ledger(&swarm, flags->ledger, problem)) {
         gh_gateways_free(swarm.gateways);
-        return EXIT_MISTAKE;
+        return EXIT_USAGE;
     }
 
     const struct sigaction once = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND};
@@ -175,17 +167,15 @@ static int run(const struct flags *flags, const struct settings *settings, struc
 
 int bots_command(int argc, char **argv) {
     struct flags flags = {0};
-    struct command_line line = {FOR_COMMANDS, rows, COUNT_OF(rows), &flags};
-    struct settings settings;
-    struct problem problem;
-    int status = EXIT_MISTAKE;
-    if (settings_load(&settings, &line, argc - 1, argv + 1, &problem) &&
-        (!line.word_count || fail(&problem, "did not expect \"%s\". See `gatehold bots --help`", line.words[0]))) {
-        if (line.wants_help) print_help(&line);
-        if (line.wants_version) puts("gatehold " GATEHOLD_VERSION);
-        status = line.wants_help || line.wants_version ? EXIT_SUCCESS : run(&flags, &settings, &problem);
-    }
-    if (status != EXIT_SUCCESS) print_problem(&problem);
-    settings_free(&settings, &line);
+    struct buffer usage = {0};
+    buffer_printf(&usage,
+                  "Logs in many guests, plays, and reports latency and CPU. It exits 0 if all got in and "
+                  "stayed,\nevery request was answered, and every view that was checked was right.\n\nWorkloads:");
+    for (const struct workload *const *each = workloads; *each; each++)
+        buffer_printf(&usage, "\n  %-8s%u players: %s", (*each)->name, (*each)->players, (*each)->about);
+    int status = command_main(
+        argc, argv,
+        (struct program){{FOR_COMMANDS, rows, COUNT_OF(rows), &flags}, (const char *)usage.data, .run = run});
+    buffer_free(&usage);
     return status;
 }

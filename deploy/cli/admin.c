@@ -15,6 +15,12 @@ uint64_t monotonic_ms(void) {
     return uv_hrtime() / 1000000;
 }
 
+char *random_hex(char *text, size_t size) {
+    uint8_t bytes[32];
+    randombytes_buf(bytes, sizeof bytes);
+    return sodium_bin2hex(text, size, bytes, MIN(size / 2, sizeof bytes));
+}
+
 static bool unreachable(const struct admin *admin, const char *cause, struct problem *problem) {
     if (*admin->settings->redis)
         return fail(problem, "cannot reach Redis at %s: %s. Check that it runs, and the URL in --redis",
@@ -211,27 +217,38 @@ json_t *admin_list(struct admin *admin, const char *function, const json_t *filt
     return NULL;
 }
 
-bool admin_post(struct admin *admin, struct posting *posting, const char *to, json_t *letter, struct problem *problem) {
-    uint8_t random[(sizeof posting->reply - 1) / 2];
+static redisReply *send_letter(struct admin *admin, const char *to, json_t *letter, struct problem *problem) {
     struct arguments arguments = {0};
-    *posting = (struct posting){.answers = json_array()};
-    snprintf(posting->to, sizeof posting->to, "%s", to);
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(posting->reply, sizeof posting->reply, random, sizeof random);
-    json_object_set_new(letter, "reply", json_string(posting->reply));
     argument_text(&arguments, to);
     argument_json(&arguments, letter);
     json_decref(letter);
-    redisReply *answer = admin_call(admin, "mail", &arguments, problem);
-    posting->receivers = answer_number(answer, "receivers");
-    return admin_done(answer);
+    return admin_call(admin, "mail", &arguments, problem);
 }
 
-bool admin_collect(struct admin *admin, struct posting *posting, struct problem *problem) {
-    redisReply *reply = admin_redis(admin, problem, "BLPOP %sreply:%s 1", admin->settings->prefix, posting->reply);
+bool admin_mail(struct admin *admin, const char *to, json_t *letter, struct problem *problem) {
+    return admin_done(send_letter(admin, to, letter, problem));
+}
+
+/* Waits up to a second for one more answer. */
+static bool collect(struct admin *admin, const char *box, json_t *answers, struct problem *problem) {
+    redisReply *reply = admin_redis(admin, problem, "BLPOP %sreply:%s 1", admin->settings->prefix, box);
     if (reply && reply->elements == 2)
-        json_array_append_new(posting->answers, json_loadb(reply->element[1]->str, reply->element[1]->len, 0, NULL));
+        json_array_append_new(answers, json_loadb(reply->element[1]->str, reply->element[1]->len, 0, NULL));
     return admin_done(reply);
+}
+
+bool admin_post(struct admin *admin, struct posting *posting, json_t *letter, struct problem *problem) {
+    char box[33];
+    uint64_t deadline_ms = monotonic_ms() + posting->timeout_s * UINT64_C(1000);
+    json_object_set_new(letter, "reply", json_string(random_hex(box, sizeof box)));
+    redisReply *sent = send_letter(admin, posting->to, letter, problem);
+    posting->receivers = answer_number(sent, "receivers");
+    posting->answers = json_array();
+    bool going = admin_done(sent);
+    while (going && json_array_size(posting->answers) < posting->receivers && monotonic_ms() < deadline_ms)
+        going = (!posting->meanwhile || posting->meanwhile(posting->context)) &&
+                collect(admin, box, posting->answers, problem);
+    return going;
 }
 
 bool posting_succeeded(const struct posting *posting, struct problem *problem) {
@@ -249,12 +266,8 @@ bool posting_succeeded(const struct posting *posting, struct problem *problem) {
 }
 
 json_t *admin_ask(struct admin *admin, const char *to, json_t *letter, unsigned timeout_s, struct problem *problem) {
-    struct posting posting;
-    uint64_t deadline_ms = monotonic_ms() + timeout_s * UINT64_C(1000);
-    bool connected = admin_post(admin, &posting, to, letter, problem);
-    while (connected && json_array_size(posting.answers) < posting.receivers && monotonic_ms() < deadline_ms)
-        connected = admin_collect(admin, &posting, problem);
-    if (connected && posting_succeeded(&posting, problem)) return posting.answers;
+    struct posting posting = {to, timeout_s};
+    if (admin_post(admin, &posting, letter, problem) && posting_succeeded(&posting, problem)) return posting.answers;
     json_decref(posting.answers);
     return NULL;
 }

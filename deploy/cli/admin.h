@@ -40,18 +40,23 @@ json_t *admin_page_row(const redisReply *answer, size_t index);
 /* Every page of a listing (common/functions/views.lua), in order of id. `filter` may be NULL, or have a "limit". */
 json_t *admin_list(struct admin *admin, const char *function, const json_t *filter, struct problem *problem);
 
-/* Letters (common/mail.h) on their way, whose answers are still to be collected. */
+/* Takes over a letter (common/mail.h), and sends it without waiting for an answer. */
+bool admin_mail(struct admin *admin, const char *to, json_t *letter, struct problem *problem);
+
 struct posting {
-    char to[64], reply[33];
+    const char *to;
+    unsigned timeout_s;
+    bool (*meanwhile)(void *context); /* Called each second of the wait, which it ends by failing. May be NULL. */
+    void *context;
+
+    /* Filled in: */
     size_t receivers;
     json_t *answers;
 };
 
-/* Takes over the letter. Release `posting->answers` whether or not this succeeds. */
-bool admin_post(struct admin *admin, struct posting *posting, const char *to, json_t *letter, struct problem *problem);
-
-/* Waits up to a second for one more answer. */
-bool admin_collect(struct admin *admin, struct posting *posting, struct problem *problem);
+/* Takes over the letter, and waits until all receivers have answered or the time is up. Release `posting->answers`
+ * whether or not this succeeds. */
+bool admin_post(struct admin *admin, struct posting *posting, json_t *letter, struct problem *problem);
 
 /* Takes over the letter, and returns the answer of each receiver. It is a problem if there is none, if one is silent
  * for `timeout_s`, or if one answers with an error. */
@@ -61,3 +66,6 @@ json_t *admin_ask(struct admin *admin, const char *to, json_t *letter, unsigned 
 bool posting_succeeded(const struct posting *posting, struct problem *problem);
 
 uint64_t monotonic_ms(void);
+
+/* Fills `text` with random hexadecimal digits and a NUL. `size` is odd, and at most 65. */
+char *random_hex(char *text, size_t size);

@@ -77,25 +77,29 @@ json_t *command_carry_out(const struct command *command, const json_t *arguments
     return result;
 }
 
-int command_main(int argc, char **argv, struct command_line line, const char *usage,
-                 bool (*run)(const struct settings *settings, const void *own_values, struct problem *problem)) {
+int command_main(int argc, char **argv, struct program program) {
+    struct command_line *line = &program.line;
     struct settings settings;
     struct problem problem;
     const char *name = argv[0];
     int status = EXIT_SUCCESS;
-    if (!settings_load(&settings, &line, argc - 1, argv + 1, &problem) ||
-        (line.word_count && !fail(&problem, "did not expect \"%s\". See `gatehold %s --help`", line.words[0], name))) {
+    if (!settings_load(&settings, line, argc - 1, argv + 1, &problem)) {
         status = EXIT_USAGE;
-    } else if (line.wants_help) {
-        printf("Usage: gatehold %s [options]\n\n%s\n\nOptions:\n", name, usage);
-        settings_print_help(&line, stdout);
-    } else if (line.wants_version) {
+    } else if (line->word_count) {
+        fail(&problem, "did not expect \"%s\". %sSee `gatehold %s --help`", line->words[0],
+             program.hint ? program.hint : "", name);
+        status = EXIT_USAGE;
+    } else if (line->wants_help) {
+        printf("Usage: gatehold %s [options]\n\n%s\n\nOptions:\n", name, program.usage);
+        settings_print_help(line, stdout);
+    } else if (line->wants_version) {
         puts("gatehold " GATEHOLD_VERSION);
-    } else if (!run(&settings, line.own_values, &problem)) {
-        status = EXIT_FAILURE;
+    } else {
+        *problem.text = 0;
+        status = program.run(&settings, line->own_values, &problem);
     }
-    if (status != EXIT_SUCCESS) print_problem(&problem);
-    settings_free(&settings, &line);
+    if (status != EXIT_SUCCESS && *problem.text) print_problem(&problem);
+    settings_free(&settings, line);
     return status;
 }
 

@@ -49,9 +49,19 @@ json_t *command_arguments(const struct command *command, json_t *given, struct p
 json_t *command_carry_out(const struct command *command, const json_t *arguments, struct admin *admin,
                           struct problem *problem);
 
-/* The `main` of a command that takes only flags. `usage` heads its --help, and `run` gets the line's own values. */
-int command_main(int argc, char **argv, struct command_line line, const char *usage,
-                 bool (*run)(const struct settings *settings, const void *own_values, struct problem *problem));
+/* A command that takes only flags, and prints for itself. */
+struct program {
+    struct command_line line;
+    const char *usage; /* Heads its --help. */
+    const char *hint;  /* For whoever gives it a word. May be NULL. */
+
+    /* Gets the line's own values, and returns the exit status. A failure that leaves the problem empty has been told.
+     */
+    int (*run)(const struct settings *settings, const void *own_values, struct problem *problem);
+};
+
+/* Its `main`. */
+int command_main(int argc, char **argv, struct program program);
 
 /* Adds a "message" for people to a result, and returns it. */
 json_t *with_message(json_t *result, const char *format, ...) PRINTF_LIKE(2);

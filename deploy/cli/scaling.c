@@ -27,7 +27,8 @@ static bool hold(struct turn *turn, uint32_t ms, bool *is_taken, struct problem 
            (!*is_taken || fail(problem, "another drain, scale, restart or rebalance is under way. Try again after it"));
 }
 
-static bool renew(struct turn *turn) {
+static bool renew(void *context) {
+    struct turn *turn = context;
     bool is_taken;
     return hold(turn, TURN_MS, &is_taken, turn->problem);
 }
@@ -49,11 +50,8 @@ static json_t *in_turn(json_t *(*work)(struct turn *), const json_t *arguments, 
 
 /* As admin_ask(), but it keeps the turn, and no receiver gives no answers. */
 static json_t *ask(struct turn *turn, const char *to, json_t *letter, unsigned timeout_s) {
-    struct posting posting;
-    uint64_t deadline_ms = monotonic_ms() + timeout_s * UINT64_C(1000);
-    bool going = admin_post(turn->admin, &posting, to, letter, turn->problem);
-    while (going && json_array_size(posting.answers) < posting.receivers && monotonic_ms() < deadline_ms)
-        going = renew(turn) && admin_collect(turn->admin, &posting, turn->problem);
+    struct posting posting = {to, timeout_s, renew, turn};
+    bool going = admin_post(turn->admin, &posting, letter, turn->problem);
     if (going && (!posting.receivers || posting_succeeded(&posting, turn->problem))) return posting.answers;
     json_decref(posting.answers);
     return NULL;
@@ -120,10 +118,7 @@ static bool drain_by_letter(struct turn *turn, const char *id) {
         if (!is_there) return listed;
         if (monotonic_ms() < repeat_ms) continue;
         repeat_ms = monotonic_ms() + REPEAT_MS;
-        struct arguments arguments = {0};
-        argument_text(&arguments, id);
-        argument_text(&arguments, "{\"command\":\"drain\"}");
-        if (!admin_done(admin_call(turn->admin, "mail", &arguments, turn->problem))) return false;
+        if (!admin_mail(turn->admin, id, json_pack("{ss}", "command", "drain"), turn->problem)) return false;
     }
     return fail(turn->problem, "%s has not gone after %d s. See its log", id, STEP_S);
 }

@@ -23,9 +23,7 @@ static bool prints_to_journal(void) {
 }
 
 void announce_ready(const struct settings *settings, const struct door *door) {
-    bool everywhere = strcmp(settings->listen, "0.0.0.0") == 0 || strcmp(settings->listen, "::") == 0;
-    const char *address = everywhere ? "localhost" : settings->listen;
-    char *host = text_format(strchr(address, ':') ? "[%s]" : "%s", address);
+    char *host = link_host(settings->listen);
     printf("Gatehold is ready.\n");
     if (settings->web_port)
         printf("  Play in a browser   %s://%s:%u/\n", *settings->tls_certificate ? "https" : "http", host,

@@ -1,19 +1,10 @@
 #include "deploy/supervisor/up.h"
 
-#include "deploy/cli/admin.h"
-#include "deploy/cli/print.h"
+#include "deploy/cli/command.h"
 #include "deploy/supervisor/claim.h"
 #include "deploy/supervisor/supervisor.h"
 
 #include <unistd.h>
-
-static void print_help(const struct command_line *line) {
-    puts("Usage: gatehold up [options]\n\n"
-         "Runs a private Redis, gateways, a login process, world shards and the admin port, and restarts any that "
-         "dies.\n"
-         "Ctrl-C saves everyone and stops. With --redis it uses that Redis, and starts none.\n\nOptions:");
-    settings_print_help(line, stdout);
-}
 
 static bool reaches_redis(const struct settings *settings, struct problem *problem) {
     struct admin admin;
@@ -39,7 +30,7 @@ static int claim_all(const struct settings *settings, struct problem *problem) {
     return -1;
 }
 
-static int run(const struct settings *settings, struct problem *problem) {
+static int run(const struct settings *settings, const void *own_values UNUSED, struct problem *problem) {
     int lock = claim_all(settings, problem);
     if (lock < 0) return EXIT_FAILURE;
     settings_export(settings);
@@ -50,20 +41,9 @@ static int run(const struct settings *settings, struct problem *problem) {
 }
 
 int up_main(int argc, char **argv) {
-    struct command_line line = {.users = FOR_UP | FOR_SERVERS | FOR_ADMIN};
-    struct settings settings;
-    struct problem problem = {""};
-    int status = EXIT_SUCCESS;
-    if (!settings_load(&settings, &line, argc - 1, argv + 1, &problem) ||
-        (line.word_count && !fail(&problem, "\"%s\" is not an option. A game is named with --game", line.words[0])))
-        status = EXIT_USAGE;
-    else if (line.wants_help)
-        print_help(&line);
-    else if (line.wants_version)
-        puts("gatehold " GATEHOLD_VERSION);
-    else
-        status = run(&settings, &problem);
-    if (status != EXIT_SUCCESS && *problem.text) print_problem(&problem);
-    settings_free(&settings, &line);
-    return status;
+    static const char usage[] =
+        "Runs a private Redis, gateways, a login process, world shards and the admin port, and restarts any that "
+        "dies.\nCtrl-C saves everyone and stops. With --redis it uses that Redis, and starts none.";
+    return command_main(
+        argc, argv, (struct program){{FOR_UP | FOR_SERVERS | FOR_ADMIN}, usage, "A game is named with --game. ", run});
 }

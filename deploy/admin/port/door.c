@@ -1,11 +1,11 @@
 #include "deploy/admin/port/door.h"
 
 #include "common/address.h"
+#include "deploy/cli/admin.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
-#include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,10 +22,8 @@ static bool token_is_good(const char *token, const char *where, struct problem *
 
 /* Written aside and then linked, so that the file is never seen half made. */
 static void make_token(const char *path) {
-    uint8_t random[TOKEN_BYTES];
     char token[2 * TOKEN_BYTES + 1], *aside = text_format("%s.XXXXXX", path);
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(token, sizeof token, random, sizeof random);
+    random_hex(token, sizeof token);
     int file = mkostemp(aside, O_CLOEXEC);
     if (file >= 0) {
         bool is_kept = dprintf(file, "%s\n", token) > 0 && fsync(file) == 0 && link(aside, path) == 0;
@@ -121,10 +119,16 @@ void door_close(struct door *door) {
     free(door->token);
 }
 
+char *link_host(const char *listening) {
+    bool is_everywhere = strcmp(listening, "0.0.0.0") == 0 || strcmp(listening, "::") == 0;
+    return is_everywhere ? text_format("localhost") : text_format(strchr(listening, ':') ? "[%s]" : "%s", listening);
+}
+
 char *door_link(const struct door *door, const struct settings *settings, bool with_token) {
-    const char *address = settings->admin_listen;
-    if (strcmp(address, "0.0.0.0") == 0 || strcmp(address, "::") == 0) address = "localhost";
-    bool is_ipv6 = strchr(address, ':'), shows = with_token && !*settings->admin_token;
-    return text_format("%s://%s%s%s:%u/%s%s", *settings->admin_certificate ? "https" : "http", is_ipv6 ? "[" : "",
-                       address, is_ipv6 ? "]" : "", door->port, shows ? "#token=" : "", shows ? door->token : "");
+    bool shows = with_token && !*settings->admin_token;
+    char *host = link_host(settings->admin_listen);
+    char *link = text_format("%s://%s:%u/%s%s", *settings->admin_certificate ? "https" : "http", host, door->port,
+                             shows ? "#token=" : "", shows ? door->token : "");
+    free(host);
+    return link;
 }

@@ -14,5 +14,8 @@ struct door {
 bool door_open(struct door *door, const struct settings *settings, int handed, struct problem *problem);
 void door_close(struct door *door);
 
+/* How a link names the address that is listened on. The caller frees it. */
+char *link_host(const char *listening);
+
 /* The console's address, which the caller frees. A token that came from the settings is never shown. */
 char *door_link(const struct door *door, const struct settings *settings, bool with_token);

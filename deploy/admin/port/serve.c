@@ -30,7 +30,7 @@ static void announce(const struct door *door, const struct settings *settings) {
     free(link);
 }
 
-static bool serve(const struct settings *settings, const void *socket, struct problem *problem) {
+static int serve(const struct settings *settings, const void *socket, struct problem *problem) {
     int handed = (int)*(const uint32_t *)socket;
     struct door door;
     struct redis_address address = {0};
@@ -50,13 +50,14 @@ static bool serve(const struct settings *settings, const void *socket, struct pr
     redis_address_free(&address);
     door_close(&door);
     close(stop);
-    return served;
+    return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int admin_main(int argc, char **argv) {
     uint32_t handed = 0;
     const struct option_row socket_row = {"socket", OPTION_NUMBER, .least = 3, .most = INT32_MAX,
                                           .help = "Serve this inherited descriptor, which listens, and open no port"};
-    return command_main(argc, argv, (struct command_line){FOR_COMMANDS | FOR_ADMIN, &socket_row, 1, &handed},
-                        "Serves the console, the HTTP API and the metrics. `gatehold up` runs one by itself.", serve);
+    static const char usage[] = "Serves the console, the HTTP API and the metrics. `gatehold up` runs one by itself.";
+    return command_main(argc, argv,
+                        (struct program){{FOR_COMMANDS | FOR_ADMIN, &socket_row, 1, &handed}, usage, .run = serve});
 }
