@@ -1,4 +1,4 @@
-cli_dependencies = [common, client, libm, dependency('libwebsockets')]
+cli_dependencies = [common, client, libm, openssl, dependency('libwebsockets')]
 cli_library = static_library('cli',
   'admin/accounts.c',
   'admin/history.c',
@@ -6,6 +6,7 @@ cli_library = static_library('cli',
   'admin/map.c',
   'admin/moderation.c',
   'admin/port/api.c',
+  'admin/port/certificate.c',
   'admin/port/door.c',
   'admin/port/http.c',
   'admin/port/metrics.c',

@@ -1,5 +1,6 @@
 /* The admin port: its API, who may use it, and its life under `up`. */
 #include "tests/admin/checks.h"
+#include "tests/support/outsider.h"
 
 #include <sys/stat.h>
 
@@ -156,6 +157,28 @@ START_TEST(beyond_loopback_it_needs_tls) {
 }
 END_TEST
 
+static bool is_trusted(const struct port *port, const char *authority) {
+    struct cluster *cluster = port->command.cluster;
+    const char *url = TEXT(cluster, "https%s/healthz", strchr(port->url, ':'));
+    return command_finish(CURL_SPAWN(cluster, "--cacert", authority, url)).status == 0;
+}
+
+START_TEST(a_renewed_certificate_is_taken_up_and_a_broken_one_is_not) {
+    struct cluster *cluster = NO_SERVERS();
+    const char *old = certificate_make(cluster, "old"), *new = certificate_make(cluster, "new");
+    const char *live = TEXT(cluster, "%s/live.pem", cluster->dir);
+    succeeded(RUN(cluster, "cp", old, live));
+    struct port port = PORT(cluster, "--admin-certificate", live);
+    ck_assert(is_trusted(&port, old) && !is_trusted(&port, new));
+    succeeded(RUN(cluster, "cp", new, live));
+    AWAIT(cluster, is_trusted(&port, new));
+    scratch_write(&cluster->scratch, "live.pem", "-----BEGIN");
+    while (!file_has(port.command.err_path, "The old pair stays")) ck_assert(is_trusted(&port, new));
+    port_close(&port);
+    cluster_end(cluster);
+}
+END_TEST
+
 /* The port and the token in the link that `up` has printed. */
 static struct port printed_port(const struct up *up) {
     struct cluster *cluster = up->command.cluster;
@@ -205,4 +228,5 @@ END_TEST
 SUITE("admin port", the_api_runs_the_commands_and_says_what_went_wrong,
       only_a_token_in_the_header_acts_and_only_from_our_own_page, a_slow_drain_holds_up_no_other_request,
       a_map_shows_walls_and_players_and_stays_small_for_a_huge_world, a_map_tells_what_the_others_are,
-      beyond_loopback_it_needs_tls, each_up_prints_a_link_of_its_own_that_outlasts_the_admin_process)
+      beyond_loopback_it_needs_tls, a_renewed_certificate_is_taken_up_and_a_broken_one_is_not,
+      each_up_prints_a_link_of_its_own_that_outlasts_the_admin_process)

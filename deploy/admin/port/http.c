@@ -1,6 +1,7 @@
 #include "deploy/admin/port/http.h"
 
 #include "common/log.h"
+#include "deploy/admin/port/certificate.h"
 
 #include <libwebsockets.h>
 #include <pthread.h>
@@ -34,6 +35,7 @@ struct exchange {
 
 struct server {
     const struct api *api;
+    struct admin_certificate certificate;
     struct lws_context *context;
     struct lws_vhost *host;
     struct exchange *exchanges;
@@ -154,11 +156,14 @@ static void on_readable(struct server *server, int fd) {
         lws_adopt_socket_vhost(server->host, client); /* It closes what it has no room for. */
 }
 
-static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user UNUSED, void *in, size_t size) {
+static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
     if (!wsi) return 0;
     struct server *server = lws_context_user(lws_get_context(wsi));
     struct exchange *exchange = lws_get_opaque_user_data(wsi);
     switch (reason) {
+    case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
+        if (server->certificate.holder) admin_certificate_install(&server->certificate, user);
+        return 0;
     case LWS_CALLBACK_RAW_RX_FILE: on_readable(server, lws_get_socket_fd(wsi)); return 0;
     case LWS_CALLBACK_HTTP:
         if (!exchange) begin_exchange(server, wsi, in);
@@ -191,8 +196,9 @@ static bool watch(struct server *server, int fd) {
 static bool start(struct server *server, int stop, struct problem *problem) {
     static const struct lws_protocols protocols[] = {{.name = "admin", .callback = on_event}, {0}};
     const struct settings *settings = server->api->settings;
-    const char *certificate = settings->admin_certificate,
-               *key = *settings->admin_key ? settings->admin_key : certificate;
+    char *certificate = settings->admin_certificate, *key = *settings->admin_key ? settings->admin_key : certificate;
+    server->certificate = (struct admin_certificate){certificate, key};
+    if (*certificate && !admin_certificate_read(&server->certificate, problem)) return false;
     struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS,
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
@@ -211,16 +217,10 @@ static bool start(struct server *server, int stop, struct problem *problem) {
         info.ssl_private_key_filepath = key;
     }
     lws_set_log_level(LLL_ERR, log_library);
-    bool is_readable = !*certificate || (access(certificate, R_OK) == 0 && access(key, R_OK) == 0);
-    if (is_readable && (server->context = lws_create_context(&info)) &&
-        (server->host = lws_create_vhost(server->context, &info)) && watch(server, server->listener) &&
-        watch(server, stop))
-        return true;
-    if (!*certificate) return fail(problem, "libwebsockets cannot start");
-    return fail(problem,
-                "cannot use %s as a PEM certificate chain with its key in %s. Check --admin-certificate and "
-                "--admin-key",
-                certificate, key);
+    return ((server->context = lws_create_context(&info)) &&
+            (server->host = lws_create_vhost(server->context, &info)) && watch(server, server->listener) &&
+            watch(server, stop)) ||
+           fail(problem, "libwebsockets cannot start");
 }
 
 bool http_serve(const struct api *api, int listener, int stop, struct problem *problem) {
@@ -233,5 +233,6 @@ bool http_serve(const struct api *api, int listener, int stop, struct problem *p
     }
     if (server.context) lws_context_destroy(server.context);
     advance_all(&server);
+    SSL_CTX_free(server.certificate.holder);
     return has_started;
 }
