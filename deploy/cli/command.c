@@ -73,7 +73,8 @@ json_t *command_arguments(const struct command *command, json_t *given, struct p
 json_t *command_carry_out(const struct command *command, const json_t *arguments, struct admin *admin,
                           struct problem *problem) {
     json_t *result = command->run(arguments, admin, problem);
-    if (result && command->recorded) admin_record(admin, command->name, 0, letter_text(result, "message"));
+    const char *message = letter_text(result, "message");
+    if (command->recorded && *message) admin_record(admin, command->name, 0, message);
     return result;
 }
 

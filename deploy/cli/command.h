@@ -26,7 +26,7 @@ struct command {
     command_run *run;
     command_print *print; /* NULL prints the result's "message". */
     bool local;           /* It works on this machine's files, and gets an admin that is not connected. */
-    bool recorded;        /* Its success is added to the events, as an admin's action. */
+    bool recorded;        /* Its result's "message", if it has one, is added to the events as an admin's action. */
 
     /* On a command line, asks the person for what is not given there, and adds it to the arguments. An OPTION_SECRET
      * is never a flag. May be NULL. */

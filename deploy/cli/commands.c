@@ -64,9 +64,9 @@ const struct command commands[] = {
     {"drain", "Move a server's players elsewhere, and stop it", .run = drain_run, .recorded = true,
      .details = "Returns when the process has gone. `up` does not replace it.",
      .words = 1, .required = 1, .parameters = {TEXT("id", "As `gatehold status` shows it, such as world-2")}},
-    {"restart", "Replace the servers under `up` one by one, with nobody logged out", .run = restart_run, .recorded = true,
+    {"restart", "Replace the processes under `up` one by one, with nobody logged out", .run = restart_run, .recorded = true,
      .details = "Each new process runs the program that is now on disk. If one cannot start, the old ones stay.",
-     .print = restart_print, .words = 1, .parameters = {TEXT("role", "Only gateway, login or world")}},
+     .print = restart_print, .words = 1, .parameters = {TEXT("role", "Only gateway, login, world or admin")}},
     {"rebalance", "Move worlds from busy shards to idle ones", .run = rebalance_run, .recorded = true, .print = rebalance_print,
      .parameters = {SWITCH("dry_run", "Only show what would move")}},
 

@@ -176,9 +176,13 @@ static json_t *supervised(struct turn *turn, const char *role) {
     return NULL;
 }
 
+static json_t *ask_to_spawn(struct turn *turn, const char *role) {
+    return ask_one(turn, "up", json_pack("{ssss}", "command", "spawn", "role", role), STEP_S);
+}
+
 /* The new process's id, once it takes players. */
 static json_t *start_one(struct turn *turn, const char *role) {
-    json_t *answer = ask_one(turn, "up", json_pack("{ssss}", "command", "spawn", "role", role), STEP_S);
+    json_t *answer = ask_to_spawn(turn, role);
     json_t *id = json_incref(json_object_get(answer, "id"));
     json_decref(answer);
     return id;
@@ -224,28 +228,44 @@ static bool replace_all(struct turn *turn, const char *role, json_t *replaced) {
     bool going = olds;
     for (size_t i = 0; going && i < json_array_size(olds); i++) {
         const char *old = letter_text(json_array_get(olds, i), "id");
-        json_t *new = start_one(turn, role);
-        going = new &&drain(turn, old);
-        json_array_append_new(replaced, json_pack("{ssso}", "old", old, "new", new));
+        json_t *successor = start_one(turn, role);
+        going = successor && drain(turn, old);
+        json_array_append_new(replaced, json_pack("{ssso}", "old", old, "new", successor));
     }
     json_decref(olds);
     return going;
 }
 
+static bool replace_admin(struct turn *turn, bool *has_admin) {
+    json_t *answer = ask_to_spawn(turn, "admin");
+    bool answered = answer;
+    *has_admin = json_object_get(answer, "id");
+    json_decref(answer);
+    return answered;
+}
+
 static json_t *restart(struct turn *turn) {
-    static const enum role order[] = {ROLE_WORLD, ROLE_LOGIN, ROLE_GATEWAY};
+    static const char *const order[] = {"world", "login", "gateway", "admin"};
     const char *only = letter_text(turn->arguments, "role");
     json_t *replaced = json_array();
-    bool going = true, is_role = false;
+    bool going = true, is_role = false, has_admin = false;
     for (size_t i = 0; going && i < COUNT_OF(order); i++) {
-        if (*only && strcmp(only, role_name(order[i])) != 0) continue;
+        if (*only && strcmp(only, order[i]) != 0) continue;
         is_role = true;
-        going = replace_all(turn, role_name(order[i]), replaced);
+        going =
+            strcmp(order[i], "admin") == 0 ? replace_admin(turn, &has_admin) : replace_all(turn, order[i], replaced);
     }
-    if (going && is_role) return json_pack("{so}", "replaced", replaced);
-    if (!is_role) fail(turn->problem, "role is one of gateway, login and world, not \"%s\"", only);
+    size_t count = json_array_size(replaced);
+    if (!is_role)
+        going = fail(turn->problem, "role is one of gateway, login, world and admin, not \"%s\"", only);
+    else if (going && !count && !has_admin)
+        going = fail(turn->problem, "`gatehold up` runs no %s process", only);
+    json_t *result = going ? json_pack("{sOsb}", "replaced", replaced, "admin", has_admin) : NULL;
     json_decref(replaced);
-    return NULL;
+    if (!result) return NULL;
+    if (!count) return with_message(result, "Replaced the admin process");
+    return with_message(result, "Replaced %zu server%s%s", count, count == 1 ? "" : "s",
+                        has_admin ? " and the admin process" : "");
 }
 
 json_t *restart_run(const json_t *arguments, struct admin *admin, struct problem *problem) {
@@ -253,7 +273,9 @@ json_t *restart_run(const json_t *arguments, struct admin *admin, struct problem
 }
 
 void restart_print(const json_t *result, FILE *out) {
-    print_table(json_object_get(result, "replaced"), "old new", out);
+    const json_t *replaced = json_object_get(result, "replaced");
+    if (json_array_size(replaced)) print_table(replaced, "old new", out);
+    print_line(letter_text(result, "message"), out);
 }
 
 static uint64_t rise(const json_t *before, const json_t *after, const char *figure) {
@@ -319,6 +341,8 @@ static json_t *rebalance(struct turn *turn) {
         json_decref(answer);
     }
     json_t *result = going ? json_pack("{sO}", "moves", moves) : NULL;
+    size_t moved = result && !only_plans ? json_array_size(moves) : 0;
+    if (moved) with_message(result, "Moved %zu world%s", moved, moved == 1 ? "" : "s");
     json_decref(moves);
     json_decref(worlds);
     json_decref(shards);

@@ -61,7 +61,9 @@ static void take_lines(struct child *child) {
     size_t taken = 0, said_before = child->said.size;
     for (const uint8_t *end; taken < text->size && (end = memchr(text->data + taken, '\n', text->size - taken));) {
         size_t size = (size_t)(end - text->data) + 1 - taken;
-        if (!is_routine(child, (const char *)text->data + taken, size))
+        if (is_routine(child, (const char *)text->data + taken, size))
+            child->has_greeted = true;
+        else
             buffer_append(&child->said, text->data + taken, size);
         taken += size;
     }
@@ -116,6 +118,7 @@ bool child_start(struct child *child, uv_loop_t *loop, const char *folder, int k
         return false;
     }
     child->pid = pid;
+    child->has_greeted = false;
     child->output = NEW(uv_poll_t);
     uv_poll_init(loop, child->output, ends[0]);
     child->output->data = child;

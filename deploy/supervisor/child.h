@@ -29,6 +29,7 @@ struct child {
     pid_t pid; /* 0 between runs. */
     uv_poll_t *output;
     struct buffer unfinished_line, said;
+    bool has_greeted; /* This run has logged something routine. */
 
     /* The supervisor's: */
     struct process_id id; /* The kind's name, until the cluster has given it a number. */

@@ -126,12 +126,12 @@ static void on_ended(struct supervisor *up, struct child *child, bool cleanly, c
 
 static void start(struct supervisor *up, struct child *child) {
     struct problem problem;
-    bool is_admin = child->kind == KIND_ADMIN;
-    child->ready = is_admin; /* Its socket listens already. */
+    int kept = child->kind == KIND_ADMIN ? up->door->socket : up->lock;
+    child->ready = false;
     child->kill_at_ms = 0;
     child->started_ms = uv_now(up->loop);
     snprintf(child->id.text, sizeof child->id.text, "%s", kind_name(child->kind));
-    if (child_start(child, up->loop, up->settings->dir, is_admin ? up->door->socket : up->lock, &problem)) return;
+    if (child_start(child, up->loop, up->settings->dir, kept, &problem)) return;
     buffer_printf(&child->said, "%s\n", problem.text);
     on_ended(up, child, false, "did not run");
 }
@@ -198,6 +198,28 @@ static void on_listed_after_death(void *context, uint64_t pid, const redisReply 
             call(context, "give_up", answer_text(rows->element[i], "id"), NULL, 0);
 }
 
+static void on_ready(struct supervisor *up, struct child *child, const char *id) {
+    child->ready = true;
+    snprintf(child->id.text, sizeof child->id.text, "%s", id);
+    on_spoke(child);
+    if (child->letter && !child->retiring) answer_for(up, child, json_pack("{ss}", "id", child->id.text));
+}
+
+/* One that was asked for takes over the socket from those before it. Nobody waits for them to finish their requests,
+ * since one of those may be the restart itself. */
+static void on_admin_ready(struct supervisor *up, struct child *admin) {
+    for (struct child *old = up->children, *next; admin->letter && old != admin; old = next) {
+        next = old->next;
+        if (old->kind != KIND_ADMIN) continue;
+        old->retiring = true;
+        if (old->pid)
+            kill(old->pid, old->ready ? SIGQUIT : SIGTERM);
+        else
+            remove_child(up, old);
+    }
+    on_ready(up, admin, kind_name(KIND_ADMIN));
+}
+
 static void on_listed(void *context, uint64_t key UNUSED, const redisReply *reply) {
     struct supervisor *up = context;
     const redisReply *rows = answer_field(reply, "rows");
@@ -206,11 +228,8 @@ static void on_listed(void *context, uint64_t key UNUSED, const redisReply *repl
     for (size_t i = 0; rows && i < rows->elements; i++) {
         const redisReply *process = rows->element[i];
         child = child_with_pid(up, answer_text(process, "host"), answer_number(process, "pid"));
-        if (!child || child->ready || strcmp(answer_text(process, "state"), "ready") != 0) continue;
-        child->ready = true;
-        snprintf(child->id.text, sizeof child->id.text, "%s", answer_text(process, "id"));
-        on_spoke(child);
-        if (child->letter && !child->retiring) answer_for(up, child, json_pack("{ss}", "id", child->id.text));
+        if (child && !child->ready && strcmp(answer_text(process, "state"), "ready") == 0)
+            on_ready(up, child, answer_text(process, "id"));
     }
     DL_SEARCH_SCALAR(up->children, child, ready, false);
     if (up->phase != STARTING || child || !*answer_text(reply, "entry") || !redis_is_connected(up->mailbox)) return;
@@ -271,6 +290,7 @@ static void on_clock(uv_timer_t *timer) {
         unfinished |= !child->pid || !child->ready || child->kill_at_ms;
         awaited |= child->pid && !child->ready && child->kind != KIND_REDIS;
         if (child->pid && child->kill_at_ms && uv_now(up->loop) > child->kill_at_ms) kill(child->pid, SIGKILL);
+        if (child->pid && !child->ready && child->kind == KIND_ADMIN && child->has_greeted) on_admin_ready(up, child);
         if (child->pid && !child->ready) on_spoke(child);
         if (!child->pid && is_needed && uv_now(up->loop) >= child->restart_at_ms) start(up, child);
     }
@@ -323,9 +343,10 @@ static json_t *obey(struct supervisor *up, json_t *letter) {
         wake(up);
         return NULL;
     }
-    for (int role = 0; role < ROLE_COUNT && strcmp(command, "spawn") == 0; role++) {
-        if (strcmp(letter_text(letter, "role"), kind_name(role)) != 0) continue;
-        add_child(up, role)->letter = json_incref(letter);
+    for (int kind = 0; kind < KIND_COUNT && strcmp(command, "spawn") == 0; kind++) {
+        if (kind == KIND_REDIS || strcmp(letter_text(letter, "role"), kind_name(kind)) != 0) continue;
+        if (kind == KIND_ADMIN && up->door->socket < 0) return json_object();
+        add_child(up, kind)->letter = json_incref(letter);
         return NULL;
     }
     return json_pack("{ss}", "error", "this process has no such command");

@@ -5,10 +5,11 @@
  *
  * It clears away what an earlier run left in Redis, starts the servers, and replaces any child that dies. It stops
  * gateways, shards, login and Redis in that order, so that each still has what it needs to save. While all is well it
- * sleeps. It takes three letters (common/mail.h) addressed to "up":
+ * sleeps. It takes these letters (common/mail.h) addressed to "up":
  *
  *   {"command":"children"}                     answered with {"host":…,"children":[{"role":…,"pid":…,"ready":…}]}
  *   {"command":"spawn","role":"world"}         answered with its "id" once it is ready; never replaced before that
+ *   {"command":"spawn","role":"admin"}         the same, and it replaces the old one; no "id" without an admin port
  *   {"command":"retire","host":…,"pid":…}      drains it for good; answered with "retired" once it has gone */
 #pragma once
 #include "deploy/admin/port/door.h"

@@ -225,8 +225,52 @@ START_TEST(each_up_prints_a_link_of_its_own_that_outlasts_the_admin_process) {
 }
 END_TEST
 
+START_TEST(a_restart_through_the_api_is_answered_by_the_admin_process_that_it_replaces) {
+    struct cluster *cluster = NO_SERVERS();
+    struct up up = UP(cluster, "--shards", "1");
+    struct port port = printed_port(&up);
+    int old = admin_pid_under(&up);
+    assert_contains(port_post(&port, "restart", ""), "Replaced 3 servers and the admin process");
+    assert_status(port_post(&port, "status", ""), 200);
+    AWAIT(cluster, process_is_gone(old));
+    assert_status(port_post(&port, "rebalance", "{\"dry_run\": true}"), 200);
+    const char *events = DONE(cluster, "events");
+    assert_contains(events, "Replaced 3 servers");
+    ck_assert_ptr_null(strstr(events, "rebalance"));
+    up_stop(&up);
+    ck_assert_ptr_null(strstr(up.command.err, "starting another"));
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(a_new_admin_process_reads_the_token_again_and_the_old_stays_if_it_cannot) {
+    struct cluster *cluster = NO_SERVERS();
+    struct up up = UP(cluster, "--shards", "1");
+    struct port port = printed_port(&up);
+    int old = admin_pid_under(&up);
+    scratch_write(&cluster->scratch, "admin-token", "short");
+    assert_contains(FAILED(cluster, "restart", "admin"), "16 to 256");
+    assert_status(port_post(&port, "status", ""), 200);
+    scratch_write(&cluster->scratch, "admin-token", SHOP_TOKEN);
+    DONE(cluster, "restart", "admin");
+    AWAIT(cluster, process_is_gone(old));
+    assert_status(port_post(&port, "status", ""), 401);
+    port.bearer = "Authorization: Bearer " SHOP_TOKEN;
+    assert_status(port_post(&port, "status", ""), 200);
+    up_stop(&up);
+
+    up = UP(cluster, "--shards", "1", "--admin-port", "0");
+    assert_contains(FAILED(cluster, "restart", "admin"), "runs no admin process");
+    assert_contains(DONE(cluster, "restart"), "Replaced 3 servers\n");
+    up_stop(&up);
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("admin port", the_api_runs_the_commands_and_says_what_went_wrong,
       only_a_token_in_the_header_acts_and_only_from_our_own_page, a_slow_drain_holds_up_no_other_request,
       a_map_shows_walls_and_players_and_stays_small_for_a_huge_world, a_map_tells_what_the_others_are,
       beyond_loopback_it_needs_tls, a_renewed_certificate_is_taken_up_and_a_broken_one_is_not,
-      each_up_prints_a_link_of_its_own_that_outlasts_the_admin_process)
+      each_up_prints_a_link_of_its_own_that_outlasts_the_admin_process,
+      a_restart_through_the_api_is_answered_by_the_admin_process_that_it_replaces,
+      a_new_admin_process_reads_the_token_again_and_the_old_stays_if_it_cannot)

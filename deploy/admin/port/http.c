@@ -6,6 +6,7 @@
 #include <libwebsockets.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -18,7 +19,7 @@ static const char fixed_fields[] =
     "cross-origin-opener-policy: same-origin\r\nreferrer-policy: same-origin\r\ncache-control: no-store\r\n"
     "connection: close\r\n";
 
-enum stage { READING, READ, WORKING, WRITING };
+enum stage { CONNECTED, READING, READ, WORKING, WRITING };
 
 struct exchange {
     struct exchange *prev, *next;
@@ -40,7 +41,7 @@ struct server {
     struct lws_vhost *host;
     struct exchange *exchanges;
     int listener, workers;
-    bool is_stopping;
+    bool is_finishing, is_stopping;
 };
 
 static const char *phrase_of(int status) {
@@ -123,14 +124,10 @@ static void copy_field(struct lws *wsi, enum lws_token_indexes name, char into[A
     if (lws_hdr_copy(wsi, into, API_FIELD_MAX, name) <= 0) *into = 0;
 }
 
-static void begin_exchange(struct server *server, struct lws *wsi, const char *path) {
-    struct exchange *exchange = NEW(struct exchange);
+static void read_head(struct exchange *exchange, const char *path) {
     struct api_request *request = &exchange->request;
+    struct lws *wsi = exchange->wsi;
     char length[API_FIELD_MAX];
-    exchange->server = server;
-    exchange->wsi = wsi;
-    DL_APPEND(server->exchanges, exchange);
-    lws_set_opaque_user_data(wsi, exchange);
     request->is_get = lws_hdr_total_length(wsi, WSI_TOKEN_GET_URI) > 0;
     request->is_post = lws_hdr_total_length(wsi, WSI_TOKEN_POST_URI) > 0;
     request->has_origin = lws_hdr_total_length(wsi, WSI_TOKEN_ORIGIN) > 0;
@@ -147,13 +144,31 @@ static void begin_exchange(struct server *server, struct lws *wsi, const char *p
         api_refuse(&exchange->answer, HTTP_STATUS_REQ_ENTITY_TOO_LARGE, "a body has at most 64 KiB");
     else if (lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_URI_ARGS) > 0 && request->is_post)
         api_refuse(&exchange->answer, HTTP_STATUS_BAD_REQUEST, "arguments go in the body, as a JSON object");
-    if (!size || size > API_BODY_MAX) exchange->stage = READ;
+    exchange->stage = size && size <= API_BODY_MAX ? READING : READ;
 }
 
-static void on_readable(struct server *server, int fd) {
-    server->is_stopping |= fd != server->listener;
-    for (int client; (client = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;)
-        lws_adopt_socket_vhost(server->host, client); /* It closes what it has no room for. */
+/* Returns -1 to have the listener closed. Another process may share it, and then takes whoever waits. */
+static int on_callers(struct server *server) {
+    if (server->is_finishing) return -1;
+    for (int client; (client = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
+        struct lws *wsi = lws_adopt_socket_vhost(server->host, client); /* It closes what it has no room for. */
+        if (!wsi) continue;
+        struct exchange *exchange = NEW(struct exchange);
+        exchange->server = server;
+        exchange->wsi = wsi;
+        DL_APPEND(server->exchanges, exchange);
+        lws_set_opaque_user_data(wsi, exchange);
+    }
+    return 0;
+}
+
+static int on_readable(struct server *server, int fd) {
+    struct signalfd_siginfo signal;
+    if (fd == server->listener) return on_callers(server);
+    if (read(fd, &signal, sizeof signal) != sizeof signal) return 0;
+    server->is_finishing = true;
+    server->is_stopping |= signal.ssi_signo != SIGQUIT;
+    return 0;
 }
 
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
@@ -164,9 +179,9 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
         if (server->certificate.holder) admin_certificate_install(&server->certificate, user);
         return 0;
-    case LWS_CALLBACK_RAW_RX_FILE: on_readable(server, lws_get_socket_fd(wsi)); return 0;
+    case LWS_CALLBACK_RAW_RX_FILE: return on_readable(server, lws_get_socket_fd(wsi));
     case LWS_CALLBACK_HTTP:
-        if (!exchange) begin_exchange(server, wsi, in);
+        if (exchange && exchange->stage == CONNECTED) read_head(exchange, in);
         return 0;
     case LWS_CALLBACK_HTTP_BODY:
         if (exchange && exchange->stage == READING) buffer_append(&exchange->request.body, in, size);
@@ -179,6 +194,8 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     case LWS_CALLBACK_RAW_RX: return -1; /* The library lets a CONNECT become raw. */
     case LWS_CALLBACK_WSI_DESTROY:
         if (exchange) exchange->wsi = NULL;
+        if (exchange && server->is_finishing && !server->is_stopping)
+            lws_cancel_service(server->context); /* After a timeout the library would go back to sleep. */
         return 0;
     default: return 0;
     }
@@ -193,7 +210,7 @@ static bool watch(struct server *server, int fd) {
                                       "admin", NULL);
 }
 
-static bool start(struct server *server, int stop, struct problem *problem) {
+static bool start(struct server *server, int signals, struct problem *problem) {
     static const struct lws_protocols protocols[] = {{.name = "admin", .callback = on_event}, {0}};
     const struct settings *settings = server->api->settings;
     char *certificate = settings->admin_certificate, *key = *settings->admin_key ? settings->admin_key : certificate;
@@ -219,14 +236,19 @@ static bool start(struct server *server, int stop, struct problem *problem) {
     lws_set_log_level(LLL_ERR, log_library);
     return ((server->context = lws_create_context(&info)) &&
             (server->host = lws_create_vhost(server->context, &info)) && watch(server, server->listener) &&
-            watch(server, stop)) ||
+            watch(server, signals)) ||
            fail(problem, "libwebsockets cannot start");
 }
 
-bool http_serve(const struct api *api, int listener, int stop, struct problem *problem) {
+static bool is_done(const struct server *server) {
+    return server->is_stopping || (server->is_finishing && !server->exchanges);
+}
+
+bool http_serve(const struct api *api, int listener, int signals, const char *greeting, struct problem *problem) {
     struct server server = {.api = api, .listener = dup(listener)}; /* The library closes what it watches. */
-    bool has_started = start(&server, dup(stop), problem);
-    while (has_started && !server.is_stopping && lws_service(server.context, 0) >= 0) advance_all(&server);
+    bool has_started = start(&server, dup(signals), problem);
+    if (has_started) log_info("%s", greeting);
+    while (has_started && !is_done(&server) && lws_service(server.context, 0) >= 0) advance_all(&server);
     if (server.workers) {
         log_stop();
         _exit(EXIT_SUCCESS);

@@ -3,6 +3,7 @@
 #pragma once
 #include "deploy/admin/port/api.h"
 
-/* Serves until `stop` is readable. False if it cannot start. It ends the process if a command is still running then:
- * every command can be cut off, as by Ctrl-C. */
-bool http_serve(const struct api *api, int listener, int stop, struct problem *problem);
+/* Logs `greeting` once it serves. False if it cannot start. `signals` is a signalfd: after SIGQUIT it takes no new
+ * connection, and returns when the last has had its answer. After any other it stops at once, and ends the process if
+ * a command is still running: every command can be cut off, as by Ctrl-C. */
+bool http_serve(const struct api *api, int listener, int signals, const char *greeting, struct problem *problem);

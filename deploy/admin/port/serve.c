@@ -14,20 +14,21 @@ static int watch_stop_signals(void) {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGQUIT);
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
 /* Only a person at a terminal is shown the token: anything else may be a log. */
-static void announce(const struct door *door, const struct settings *settings) {
+static char *greeting_of(const struct door *door, const struct settings *settings) {
     bool is_seen = isatty(STDERR_FILENO);
     char *link = door_link(door, settings, is_seen);
-    if (is_seen || *settings->admin_token)
-        log_info("serving %s", link);
-    else
-        log_info("serving %s with the token in %s/admin-token", link, settings->dir);
+    char *greeting = is_seen || *settings->admin_token
+                         ? text_format("serving %s", link)
+                         : text_format("serving %s with the token in %s/admin-token", link, settings->dir);
     free(link);
+    return greeting;
 }
 
 static int serve(const struct settings *settings, const void *socket, struct problem *problem) {
@@ -38,13 +39,13 @@ static int serve(const struct settings *settings, const void *socket, struct pro
     bool served = door_open(&door, settings, handed, problem) && redis_address_parse(&address, settings, problem) &&
                   (door.socket >= 0 || fail(problem, "admin-port is 0, so there is nothing to serve"));
     if (served) {
-        char *console = install_find_page("console");
+        char *console = install_find_page("console"), *greeting = greeting_of(&door, settings);
         json_object_seed(0); /* Before threads share it. */
         log_name("admin");
         log_start(LOG_INFO, settings->log_format);
-        announce(&door, settings);
-        served = http_serve(&(struct api){settings, door.token, console}, door.socket, stop, problem);
+        served = http_serve(&(struct api){settings, door.token, console}, door.socket, stop, greeting, problem);
         log_stop();
+        free(greeting);
         free(console);
     }
     redis_address_free(&address);
