@@ -76,9 +76,27 @@ static void on_vitals(struct bot *bot, const Gh__Vitals *vitals) {
     self->is_hurt = vitals->health < vitals->health_max / 2;
 }
 
+static void forget_catalogue(struct play *play) {
+    message_free(play->catalogue);
+    buffer_free(&play->catalogue_bytes);
+    play->catalogue = NULL;
+    play->catalogue_parts = 0;
+}
+
+/* Protobuf fields concatenate, so the parts' bytes together are the whole. */
+static void on_catalogue(struct bot *bot, const Gh__Catalogue *part) {
+    const struct adventurer *self = bot->state;
+    struct play *play = play_of(bot->swarm);
+    struct buffer *bytes = &play->catalogue_bytes;
+    if (part->stale) return forget_catalogue(play);
+    if (self->catalogue_part != play->catalogue_parts) return; /* Another bot was quicker. */
+    gh__catalogue__pack(part, buffer_extend(bytes, gh__catalogue__get_packed_size(part)));
+    play->catalogue_parts++;
+    if (!part->more) play->catalogue = must(gh__catalogue__unpack(NULL, bytes->size, bytes->data));
+}
+
 static void on_message(struct bot *bot, const struct gh_event *event) {
     struct adventurer *self = bot->state;
-    struct play *play = play_of(bot->swarm);
     switch (event->id) {
     case GH__ID__ID_CHARACTER: on_character(bot, (const Gh__Character *)event->message); break;
     case GH__ID__ID_TRADE: on_trade(bot, (const Gh__Trade *)event->message); break;
@@ -87,10 +105,7 @@ static void on_message(struct bot *bot, const struct gh_event *event) {
         message_free(self->greeting);
         self->greeting = message_copy(event->message);
         break;
-    case GH__ID__ID_CATALOGUE:
-        message_free(play->catalogue);
-        play->catalogue = ((const Gh__Catalogue *)event->message)->stale ? NULL : message_copy(event->message);
-        break;
+    case GH__ID__ID_CATALOGUE: on_catalogue(bot, (const Gh__Catalogue *)event->message); break;
     default: break;
     }
 }
@@ -136,7 +151,7 @@ static void act(struct bot *bot) {
     if (self->is_dead)
         ASK(bot, Gh__Revive, gh__revive);
     else if (!play->catalogue)
-        ASK(bot, Gh__GetCatalogue, gh__get_catalogue);
+        ASK(bot, Gh__GetCatalogue, gh__get_catalogue, .part = self->catalogue_part = play->catalogue_parts);
     else
         errands_act(bot);
 }
@@ -152,7 +167,7 @@ static void free_play(struct swarm *swarm) {
     for (size_t at = 0; at < play->landmarks.size; at += sizeof(struct landmark))
         free(((struct landmark *)(play->landmarks.data + at))->map);
     buffer_free(&play->landmarks);
-    message_free(play->catalogue);
+    forget_catalogue(play);
     free(play->whereabouts);
     free(play);
 }

@@ -24,6 +24,7 @@ struct adventurer {
 
     uint64_t request, request_us; /* It waits for one reply at a time. */
     uint32_t request_id;
+    uint32_t catalogue_part; /* The last that it asked for. */
 };
 
 /* What bots know of each other, packed so that looking through all of them is quick. */
@@ -39,7 +40,9 @@ struct landmark {
 };
 
 struct play {
-    Gh__Catalogue *catalogue; /* NULL until one bot has been told. */
+    Gh__Catalogue *catalogue; /* NULL until the bots, between them, have been told every part. */
+    struct buffer catalogue_bytes;
+    uint32_t catalogue_parts;
     struct whereabouts *whereabouts;
     struct buffer landmarks;
     struct latency confirmed;
