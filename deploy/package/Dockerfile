@@ -1,6 +1,5 @@
 # From the top of the tree: docker build -f deploy/package/Dockerfile -t gatehold .
 FROM debian:bookworm-slim AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates dpkg-dev
 COPY . /src
 RUN mkdir /out && /src/deploy/package/debian /out
 
