@@ -1,5 +1,6 @@
 #include "deploy/supervisor/announce.h"
 
+#include "common/install.h"
 #include "common/log.h"
 
 #include <errno.h>
@@ -22,14 +23,21 @@ static bool prints_to_journal(void) {
     return inode && fstat(STDOUT_FILENO, &out) == 0 && out.st_ino == strtoull(inode + 1, NULL, 10);
 }
 
+static bool is_built(const char *page) {
+    char *folder = install_find_page(page);
+    bool found = access(folder, F_OK) == 0;
+    free(folder);
+    return found;
+}
+
 void announce_ready(const struct settings *settings, const struct door *door) {
     char *host = link_host(settings->listen);
     printf("Gatehold is ready.\n");
-    if (settings->web_port)
+    if (settings->web_port && (*settings->web_folder || is_built("browser")))
         printf("  Play in a browser   %s://%s:%u/\n", *settings->tls_certificate ? "https" : "http", host,
                settings->web_port);
     char *console = door->socket >= 0 ? door_link(door, settings, !prints_to_journal()) : NULL;
-    if (console) printf("  Admin console       %s\n", console);
+    if (console) printf("  Admin %-14s%s\n", is_built("console") ? "console" : "API", console);
     free(console);
     printf("  Connect a client    %s:%u\n  Look inside         ", host, settings->port);
     print_quoted(program_invocation_name);

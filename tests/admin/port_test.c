@@ -3,6 +3,7 @@
 #include "tests/support/outsider.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define SHOP_TOKEN "shop-0123456789abcdef"
 #define METRICS_TOKEN "metrics-0123456789abcdef"
@@ -183,8 +184,9 @@ END_TEST
 static struct port printed_port(const struct up *up) {
     struct cluster *cluster = up->command.cluster;
     char *out = file_text(up->command.out_path), url[64], token[64];
-    assert_contains(out, "Admin console");
-    ck_assert_int_eq(sscanf(strstr(out, "Admin console"), "Admin console %63[^#]#token=%63s", url, token), 2);
+    const char *label = access(BUILD_DIR "/console", F_OK) == 0 ? "Admin console" : "Admin API";
+    assert_contains(out, label);
+    ck_assert_int_eq(sscanf(strstr(out, label) + strlen(label), " %63[^#]#token=%63s", url, token), 2);
     free(out);
     return (struct port){up->command, TEXT(cluster, "%.*s", (int)strlen(url) - 1, url),
                          TEXT(cluster, "Authorization: Bearer %s", token)};
