@@ -173,6 +173,14 @@ static bool has_a_source(struct job *job) {
     return found || fail(job->problem, "%s holds no cluster. Name one with --dir or --redis", job->settings->dir);
 }
 
+/* Half of a restore must not replace a good backup. */
+static bool is_whole(struct job *job) {
+    redisReply *marks = admin_redis(&job->copy.admin, job->problem, "EXISTS %s" MARK, job->copy_prefix);
+    bool is_marked = marks && marks->integer;
+    return admin_done(marks) &&
+           (!is_marked || fail(job->problem, "a restore has not finished there. Run `gatehold restore` again first"));
+}
+
 json_t *backup_run(const json_t *arguments, struct admin *admin, struct problem *problem) {
     struct job job = job_begin(arguments, admin, problem);
     job.copy_prefix = must(strdup(job.settings->prefix));
@@ -182,7 +190,7 @@ json_t *backup_run(const json_t *arguments, struct admin *admin, struct problem 
                 make_scratch(&job, job.file);
     char *dump = text_format("%s/dump.rdb", done ? job.scratch : "");
     done = done && fetch_snapshot(&job, dump) && own_redis_of_dump(&job.copy, job.settings, job.scratch, problem) &&
-           keep_only_ours(&job) && for_each_page(&job, &job.copy.admin, count_ours) &&
+           keep_only_ours(&job) && is_whole(&job) && for_each_page(&job, &job.copy.admin, count_ours) &&
            (job.keys || fail(problem, "no key starts with \"%s\". Check --prefix", job.copy_prefix)) &&
            end_sessions(&job) && save_labelled(&job) &&
            ((chmod(dump, S_IRUSR | S_IWUSR) == 0 && rename(dump, job.file) == 0) ||

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <uv.h>
@@ -20,10 +21,24 @@ bool fail_with_output(struct problem *problem, const char *what, int output) {
     return fail(problem, "%s: %s", what, first + (*first == ' '));
 }
 
+/* Root works on another's cluster as that user, who could not open the files that root would make. */
+static void take_owner(struct spawn *plan) {
+    struct stat owned;
+    char *data = text_format("%s/appendonlydir", plan->folder);
+    if (geteuid() == 0 && (stat(data, &owned) == 0 || stat(plan->folder, &owned) == 0) &&
+        fchown(plan->kept, owned.st_uid, owned.st_gid) == 0) {
+        plan->user = owned.st_uid;
+        plan->group = owned.st_gid;
+    }
+    free(data);
+}
+
 /* Loading takes as long as the data is large, so only Redis's end ends the wait. */
 static bool start(struct own_redis *redis, bool durable, struct problem *problem) {
     int output = memfd_create("redis output", MFD_CLOEXEC);
-    pid_t pid = spawn_redis(redis->settings.dir, durable, output, redis->lock, problem);
+    struct spawn plan = {NULL, redis->settings.dir, output, redis->lock};
+    if (durable) take_owner(&plan);
+    pid_t pid = spawn_redis(plan, durable, problem);
     while (pid > 0 && !admin_open(&redis->admin, &redis->settings, problem)) {
         admin_close(&redis->admin);
         uv_sleep(POLL_MS);

@@ -100,7 +100,7 @@ bool child_start(struct child *child, uv_loop_t *loop, const char *folder, int k
     pid_t pid;
     if (pipe2(ends, O_CLOEXEC) != 0) return fail(problem, "cannot make a pipe: %s", strerror(errno));
     if (child->kind == KIND_REDIS) {
-        pid = spawn_redis(folder, true, ends[1], kept, problem);
+        pid = spawn_redis((struct spawn){NULL, folder, ends[1], kept}, true, problem);
     } else if (child->kind == KIND_ADMIN) {
         char *program = program_path("gatehold"), *flag = text_format("--socket=%d", kept);
         pid =

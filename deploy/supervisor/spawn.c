@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
@@ -13,11 +14,13 @@
 /* Runs between fork and exec, with every signal blocked. Returns only if it fails. */
 static void become(const struct spawn *plan, pid_t parent) {
     sigset_t none;
+    if (plan->folder && chdir(plan->folder) != 0) return;
+    if (plan->user && (setgroups(0, NULL) != 0 || setgid(plan->group) != 0 || setuid(plan->user) != 0)) return;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) return;
     setsid();
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (dup2(nothing, STDIN_FILENO) < 0 || dup2(plan->output, STDOUT_FILENO) < 0 ||
-        dup2(plan->output, STDERR_FILENO) < 0 || (plan->folder && chdir(plan->folder) != 0))
+        dup2(plan->output, STDERR_FILENO) < 0)
         return;
     if (plan->kept) fcntl(plan->kept, F_SETFD, 0);
     for (int number = 1; number < SIGSYS; number++) signal(number, SIG_DFL);
@@ -51,7 +54,7 @@ pid_t spawn(const struct spawn *plan, struct problem *problem) {
     return -1;
 }
 
-pid_t spawn_redis(const char *folder, bool durable, int output, int kept, struct problem *problem) {
+pid_t spawn_redis(struct spawn plan, bool durable, struct problem *problem) {
     /* Its paths are relative, so the folder's may be of any length. */
     /* clang-format off */
     char *const argv[] = {"redis-server",
@@ -62,7 +65,8 @@ pid_t spawn_redis(const char *folder, bool durable, int output, int kept, struct
         "--proto-max-bulk-len", "64gb", "--client-query-buffer-limit", "64gb", /* A restore sends the ledger whole. */
         NULL};
     /* clang-format on */
-    return spawn(&(struct spawn){argv, folder, output, kept}, problem);
+    plan.argv = argv;
+    return spawn(&plan, problem);
 }
 
 char *program_path(const char *name) {
