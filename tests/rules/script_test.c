@@ -250,6 +250,32 @@ START_TEST(a_reload_may_drop_items_and_maps_move_walls_and_upgrade_characters) {
 }
 END_TEST
 
+#define CHORES(goals)                                                     \
+    "game.quest('chores', { giver = 'trader', goals = { " goals " } })\n" \
+    "game.message('sweep', {}, function(p) p:start_quest('chores') p:advance('sweep \"it\"', 2) end)"
+#define SWEEP "{ deed = 'sweep \"it\"', count = 3 }, "
+
+START_TEST(progress_stays_with_its_goal_when_goals_are_added_moved_or_dropped_for_a_while) {
+    struct cluster *cluster = ARENA(CHORES(SWEEP "{ kill = 'rat', count = 2 }"));
+    struct player *mira = HERO(cluster), *absent = HERO(cluster);
+    DONE(hero_say(mira, "sweep", "{}"));
+    DONE(hero_say(absent, "sweep", "{}"));
+    player_logout(absent);
+    cluster_write(cluster, "game.lua", arena_script(cluster, CHORES("{ kill = 'rat', count = 2 }")));
+    DONE(GATEHOLD(cluster, "reload").status);
+    hero_give(mira, "gold", 1);
+    ck_assert(hero_quest(mira, "chores")->n_progress == 1 && hero_quest(mira, "chores")->progress[0] == 0);
+    cluster_write(cluster, "game.lua", arena_script(cluster, CHORES("{ talk = 'oracle' }, { kill = 'rat' }, " SWEEP)));
+    DONE(GATEHOLD(cluster, "reload").status);
+    struct player *both[] = {hero_relog(mira), HERO(cluster, .token = absent->token)};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        const Gh__QuestState *told = hero_quest(both[i], "chores");
+        ck_assert(told->n_progress == 3 && !told->progress[0] && !told->progress[1] && told->progress[2] == 2);
+    }
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(check_names_the_file_and_line_of_a_mistake_and_the_nearest_name) {
     static const struct {
         const char *script, *objects, *said;
@@ -264,6 +290,8 @@ START_TEST(check_names_the_file_and_line_of_a_mistake_and_the_nearest_name) {
         {"game.skill('a', { range = -1 })", "", "range must be a whole number from 0"},
         {"game.currency('g') game.item('a', { price = 1, sells_for = 2 })", "", "would make money"},
         {"game.npc('n') game.quest('a', { giver = 'n', after = 'a' })", "", "in a circle"},
+        {"game.npc('n') game.quest('a', { giver = 'n', goals = { { talk = 'n' }, { talk = 'n' } } })", "",
+         "the goal talk:n twice"},
         {"game.message('a', { b = 'int' }, print)", "", "field \"b\": type must be one of"},
         {"require 'gone'", "", "game.lua:1: gone.lua: No such file"},
         {"print('caf\xe9')", "", "game.lua: it is not saved as UTF-8"},
@@ -304,4 +332,5 @@ SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, sl
       of_two_shards_that_empty_one_record_at_once_only_one_does,
       a_reload_ends_what_waits_cleanly_and_a_bad_one_changes_nothing,
       a_reload_may_drop_items_and_maps_move_walls_and_upgrade_characters,
+      progress_stays_with_its_goal_when_goals_are_added_moved_or_dropped_for_a_while,
       check_names_the_file_and_line_of_a_mistake_and_the_nearest_name)

@@ -257,16 +257,18 @@ START_TEST(with_redis_away_fighting_goes_on_and_value_is_not_shown) {
 END_TEST
 
 START_TEST(saved_data_is_kept_if_unknown_and_refused_if_damaged_or_newer) {
-    static const char *const bad[] = {"{",
-                                      "[]",
-                                      "{\"format\":2,\"version\":1}",
-                                      "{\"format\":1,\"version\":2}",
-                                      "{\"format\":1,\"version\":1,\"goods\":{\"gold\":-1}}",
-                                      "{\"format\":1,\"version\":1,\"items\":[{\"what\":\"relic\"}]}"};
+    static const char *const bad[] = {
+        "{",
+        "[]",
+        "{\"format\":1,\"version\":1,\"quests\":{\"rats\":{\"finished\":0,\"progress\":[1]}}}",
+        "{\"format\":2,\"version\":1}",
+        "{\"format\":1,\"version\":2}",
+        "{\"format\":1,\"version\":1,\"goods\":{\"gold\":-1}}",
+        "{\"format\":1,\"version\":1,\"items\":[{\"what\":\"relic\"}]}"};
     static const char first_format[] =
         "{\"format\":1,\"version\":1,\"goods\":{\"gold\":7,\"moonrock\":3,\"experience\":150},\"items\":["
         "{\"what\":\"sword\",\"id\":\"9-1\",\"data\":{\"attack\":4},\"worn\":true,\"bound\":true},"
-        "{\"what\":\"lute\",\"id\":\"9-2\"}],\"quests\":{\"rats\":{\"finished\":0,\"progress\":[1]},"
+        "{\"what\":\"lute\",\"id\":\"9-2\"}],\"quests\":{\"rats\":{\"finished\":0,\"progress\":{\"kill:rat\":1}},"
         "\"lost\":{\"finished\":1}},\"saved\":{\"gifts\":2},\"vitals\":{\"health\":42}}";
     struct cluster *cluster = ARENA("");
     struct player *mira = HERO(cluster);

@@ -120,6 +120,7 @@ struct npc {
 struct goal {
     Gh__GoalKind kind;
     const char *key, *title;
+    const char *id;                  /* As in "kill:rat". Progress is saved under it, so goals can change places. */
     const struct definition *target; /* NULL for a script's goal. */
     uint32_t count;
 };

@@ -96,6 +96,7 @@ static bool read_goal_kind(struct reading *reading, const struct field *field, j
     if (!read_text(reading, field, value, &goal->key)) return false;
     if (goal->kind != GH__GOAL_KIND__GOAL_KIND_SCRIPT && !read_reference(reading, field, value, &goal->target))
         return false;
+    goal->id = content_keep(reading->content, text_format("%s:%s", field->name, goal->key));
     goal->title = goal->target ? goal->target->title : goal->key;
     return true;
 }
@@ -116,6 +117,9 @@ static bool read_goals(struct reading *reading, const struct field *field, json_
         struct goal *goal = LIST_ADD(struct goal, into, 0);
         if (!fields_read(reading, fields, json_array_get(value, i), goal)) return false;
         if (!goal->key) return fail(reading->problem, "each of goals must be like { kill = \"key\", count = 3 }");
+        EACH (const struct goal, other, (struct buffer *)into)
+            if (other != goal && strcmp(other->id, goal->id) == 0)
+                return fail(reading->problem, "it has the goal %.64s twice; give one a higher count", goal->id);
     }
     return true;
 }

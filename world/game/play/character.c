@@ -136,7 +136,7 @@ static bool is_on_the_same_quests(const struct estate *before, const struct esta
     const struct progress *old = (const struct progress *)before->quests.data;
     if (before->quests.size != now->quests.size) return false;
     EACH (const struct progress, progress, &now->quests) {
-        if (old->is_active != progress->is_active || old->times != progress->times) return false;
+        if (!old->counts != !progress->counts || old->times != progress->times) return false;
         old++;
     }
     return true;

@@ -2,29 +2,27 @@
  */
 #include "world/game/play/rules.h"
 
-static const struct goal *goals_of(const struct quest *quest) {
-    return (const struct goal *)quest->goals.data;
+static uint32_t counted(const struct progress *progress, const struct goal *goal) {
+    return (uint32_t)json_integer_value(json_object_get(progress->counts, goal->id));
 }
 
-uint32_t quest_goal_count(const struct estate *estate, const struct progress *progress, size_t index) {
-    const struct goal *goal = &goals_of(progress->quest)[index];
-    if (goal->kind != GH__GOAL_KIND__GOAL_KIND_COLLECT) return MIN(progress->counts[index], goal->count);
+uint32_t quest_goal_count(const struct estate *estate, const struct progress *progress, const struct goal *goal) {
+    if (goal->kind != GH__GOAL_KIND__GOAL_KIND_COLLECT) return MIN(counted(progress, goal), goal->count);
     return (uint32_t)MIN(estate_count(estate, (const struct item *)goal->target), goal->count);
 }
 
 Gh__QuestStage quest_stage(const struct estate *estate, const struct progress *progress) {
-    if (!progress || !progress->is_active)
+    if (!progress || !progress->counts)
         return progress && progress->times ? GH__QUEST_STAGE__QUEST_STAGE_FINISHED : GH__QUEST_STAGE__QUEST_STAGE_NONE;
-    for (size_t i = 0; i < LIST_COUNT(struct goal, &progress->quest->goals); i++)
-        if (quest_goal_count(estate, progress, i) < goals_of(progress->quest)[i].count)
-            return GH__QUEST_STAGE__QUEST_STAGE_ACTIVE;
+    EACH (const struct goal, goal, &progress->quest->goals)
+        if (quest_goal_count(estate, progress, goal) < goal->count) return GH__QUEST_STAGE__QUEST_STAGE_ACTIVE;
     return GH__QUEST_STAGE__QUEST_STAGE_READY;
 }
 
 static bool is_open_to(const struct estate *estate, uint32_t level, const struct quest *quest) {
     if (level < quest->level) return false;
     const struct progress *progress = estate_quest(estate, quest);
-    if (progress && (progress->is_active || (progress->times && !quest->repeats))) return false;
+    if (progress && (progress->counts || (progress->times && !quest->repeats))) return false;
     EACH (const struct quest *, earlier, &quest->after) {
         progress = estate_quest(estate, *earlier);
         if (!progress || !progress->times) return false;
@@ -51,8 +49,7 @@ bool quest_start(struct transaction *deal, struct player *player, const struct q
     if (!transaction_touch(deal, estate)) return false;
     struct progress *progress =
         estate_quest(estate, quest) ?: LIST_ADD(struct progress, &estate->quests, json_incref(quest->is.name), quest);
-    progress->is_active = true;
-    memset(progress->counts, 0, sizeof progress->counts);
+    progress->counts = must(json_object());
     return true;
 }
 
@@ -60,13 +57,13 @@ void quests_advance(struct transaction *deal, struct player *player, Gh__GoalKin
                     uint32_t count) {
     struct estate *estate = estate_of(player);
     EACH (struct progress, progress, &estate->quests) {
-        if (!progress->is_active || !progress->quest) continue;
-        uint32_t *counted = progress->counts;
+        if (!progress->counts || !progress->quest) continue;
         EACH (const struct goal, goal, &progress->quest->goals) {
-            if (goal->kind == kind && *counted < goal->count && strcmp(goal->key, key) == 0 &&
-                transaction_touch(deal, estate))
-                *counted += MIN(count, goal->count - *counted);
-            counted++;
+            if (goal->kind != kind || strcmp(goal->key, key) != 0) continue;
+            uint32_t done = counted(progress, goal);
+            if (done >= goal->count || !transaction_touch(deal, estate)) continue;
+            json_replace(&progress->counts, must(json_copy(progress->counts)));
+            json_object_set_new(progress->counts, goal->id, json_integer(done + MIN(count, goal->count - done)));
         }
     }
 }
@@ -101,7 +98,7 @@ static bool finish(struct transaction *deal, const struct quest *quest) {
     if (!progress || quest_stage(estate, progress) != GH__QUEST_STAGE__QUEST_STAGE_READY)
         return transaction_refuse(deal, GH__CODE__CODE_NOT_READY, "%s is not ready to be finished.", quest->is.title);
     if (!transaction_touch(deal, estate)) return false;
-    progress->is_active = false;
+    json_replace(&progress->counts, NULL);
     progress->times += progress->times < UINT32_MAX;
     snprintf(what, sizeof what, "quest:%s", quest->is.key);
     transaction_ledger(deal, estate, what, 1, (struct reason){"quest", quest->taker->is.key}, NULL);
@@ -125,9 +122,9 @@ enum request_result on_abandon_quest(const struct request *request) {
     struct transaction deal = transaction_for(request);
     struct progress *progress = estate_quest(
         estate, value_definition(&deal, DEFINE_QUEST, ((const Gh__AbandonQuest *)request->message)->quest));
-    if (!progress || !progress->is_active)
+    if (!progress || !progress->counts)
         transaction_refuse(&deal, GH__CODE__CODE_NOT_READY, "You are not on that quest.");
     else if (transaction_touch(&deal, estate))
-        progress->is_active = false;
+        json_replace(&progress->counts, NULL);
     return transaction_finish(&deal);
 }

@@ -61,8 +61,9 @@ static void add_goods(struct report *report, const struct estate *before, const 
 static struct told_quest quest_as_told(const struct estate *estate, const struct progress *progress) {
     struct told_quest told = {GH__QUEST_STATE__INIT};
     told.state.stage = quest_stage(estate, progress);
-    told.state.n_progress = progress && progress->is_active ? LIST_COUNT(struct goal, &progress->quest->goals) : 0;
-    for (size_t i = 0; i < told.state.n_progress; i++) told.counts[i] = quest_goal_count(estate, progress, i);
+    if (progress && progress->counts)
+        EACH (const struct goal, goal, &progress->quest->goals)
+            told.counts[told.state.n_progress++] = quest_goal_count(estate, progress, goal);
     return told;
 }
 
@@ -73,8 +74,7 @@ static void add_quests(struct report *report, const struct estate *before, const
     EACH (const struct progress, progress, &now->quests) {
         const struct progress *old = index < LIST_COUNT(struct progress, &before->quests) ? &olds[index] : NULL;
         index++;
-        if (!progress->quest || (old && !old->is_active && !progress->is_active && old->times == progress->times))
-            continue;
+        if (!progress->quest || (old && !old->counts && !progress->counts && old->times == progress->times)) continue;
         struct told_quest was = quest_as_told(before, old), told = quest_as_told(now, progress);
         told.state.quest = (char *)progress->quest->is.key;
         if (was.state.stage != told.state.stage || memcmp(was.counts, told.counts, sizeof told.counts) != 0)

@@ -89,7 +89,7 @@ enum { TALK_REACH = 3 };
 request_handler on_talk, on_answer, on_buy, on_sell;
 
 /* quests.c */
-uint32_t quest_goal_count(const struct estate *estate, const struct progress *progress, size_t index);
+uint32_t quest_goal_count(const struct estate *estate, const struct progress *progress, const struct goal *goal);
 Gh__QuestStage quest_stage(const struct estate *estate, const struct progress *progress);
 bool quest_is_offered(const struct player *player, const struct quest *quest);
 void quests_list_offered(struct player *player);

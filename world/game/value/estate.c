@@ -20,7 +20,10 @@ struct estate estate_copy(const struct estate *estate) {
     buffer_append(&copy.goods, estate->goods.data, estate->goods.size);
     buffer_append(&copy.quests, estate->quests.data, estate->quests.size);
     EACH (const struct good, good, &copy.goods) good_copy(good);
-    EACH (const struct progress, progress, &copy.quests) json_incref(progress->name);
+    EACH (const struct progress, progress, &copy.quests) {
+        json_incref(progress->name);
+        json_incref(progress->counts);
+    }
     json_incref(copy.data);
     json_incref(copy.pet);
     json_incref(copy.mount);
@@ -29,7 +32,10 @@ struct estate estate_copy(const struct estate *estate) {
 
 void estate_free(struct estate *estate) {
     EACH (struct good, good, &estate->goods) good_free(good);
-    EACH (struct progress, progress, &estate->quests) json_decref(progress->name);
+    EACH (struct progress, progress, &estate->quests) {
+        json_decref(progress->name);
+        json_decref(progress->counts);
+    }
     buffer_free(&estate->goods);
     buffer_free(&estate->quests);
     json_decref(estate->data);

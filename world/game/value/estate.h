@@ -20,8 +20,7 @@ struct progress {
     json_t *name;
     const struct quest *quest;
     uint32_t times; /* That it was finished. */
-    bool is_active;
-    uint32_t counts[GOALS_MAX]; /* A goal to collect is counted in the bag instead. */
+    json_t *counts; /* By each goal's id; NULL unless it is active. A goal to collect is counted in the bag instead. */
 };
 
 struct estate {

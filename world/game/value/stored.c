@@ -92,16 +92,7 @@ static void put_progress(struct buffer *out, const struct progress *progress) {
     put_name(out, json_string_value(progress->name));
     put(out, "{\"finished\":");
     put_number(out, progress->times);
-    if (progress->is_active) {
-        size_t count = GOALS_MAX;
-        while (count && !progress->counts[count - 1]) count--;
-        put(out, ",\"progress\":[");
-        for (size_t i = 0; i < count; i++) {
-            put_comma(out);
-            put_number(out, progress->counts[i]);
-        }
-        put(out, "]");
-    }
+    put_json(out, "progress", progress->counts);
     put(out, "}");
 }
 
@@ -152,6 +143,14 @@ static bool read_goods(struct estate *estate, const struct content *content, jso
     return true;
 }
 
+static bool are_counts(json_t *counts) {
+    const char *goal = NULL;
+    json_t *count = NULL;
+    json_object_foreach (counts, goal, count)
+        if (!is_count(count, 0, UINT32_MAX)) return false;
+    return json_is_object(counts);
+}
+
 static bool read_quests(struct estate *estate, const struct content *content, json_t *quests) {
     const char *name = NULL;
     json_t *state = NULL;
@@ -160,17 +159,11 @@ static bool read_quests(struct estate *estate, const struct content *content, js
         json_t *times = NULL, *counts = NULL;
         if (!key_is_valid(name, strlen(name)) ||
             json_unpack(state, "{so s?o !}", "finished", &times, "progress", &counts) ||
-            !is_count(times, 0, UINT32_MAX) || (counts && !json_is_array(counts)) ||
-            json_array_size(counts) > GOALS_MAX)
+            !is_count(times, 0, UINT32_MAX) || (counts && !are_counts(counts)))
             return false;
         const struct quest *quest = content_find(content, DEFINE_QUEST, name);
-        struct progress *progress =
-            LIST_ADD(struct progress, &estate->quests, quest ? json_incref(quest->is.name) : must(json_string(name)),
-                     quest, (uint32_t)json_integer_value(times), counts != NULL);
-        for (size_t i = 0; i < json_array_size(counts); i++) {
-            if (!is_count(json_array_get(counts, i), 0, UINT32_MAX)) return false;
-            progress->counts[i] = (uint32_t)json_integer_value(json_array_get(counts, i));
-        }
+        LIST_ADD(struct progress, &estate->quests, quest ? json_incref(quest->is.name) : must(json_string(name)), quest,
+                 (uint32_t)json_integer_value(times), json_incref(counts));
     }
     return true;
 }
