@@ -57,6 +57,12 @@ static json_t *check_game(const char *folder, struct buffer *summary, struct pro
         if (count)
             buffer_printf(summary, ", %u %s%s", count, definition_kind_name(counted[i].kind), count == 1 ? "" : "s");
     }
+    json_t *warnings = must(json_array());
+    json_object_set_new(report, "warnings", warnings);
+    EACH (const char *, warning, &content->warnings) {
+        fprintf(stderr, "warning: %s\n", *warning);
+        json_array_append_new(warnings, json_string(*warning));
+    }
     content_free(content);
     return report;
 }

@@ -1,6 +1,8 @@
 /* What scripts can do, what happens when they go wrong, and reloads. */
 #include "tests/rules/hero.h"
 
+#include <jansson.h>
+
 static uint32_t ask_oracle(struct player *player) {
     DONE(TRY(player, Talk, talk, .npc = NPC(player, "oracle")));
     return ((const Gh__Dialogue *)hero_latest(player, &gh__dialogue__descriptor))->number;
@@ -297,6 +299,8 @@ START_TEST(check_names_the_file_and_line_of_a_mistake_and_the_nearest_name) {
         {"print('caf\xe9')", "", "game.lua: it is not saved as UTF-8"},
         {"", OBJECT("portal", "east", 0, 0, PROPERTY("map", "twon")),
          "portal \"east\": there is no map \"twon\"; did you mean \"town\"?"},
+        {"", OBJECT("portal", "east", 0, 0, PROPERTY("map", "town") "<property name='spawn' type='int' value='2'/>"),
+         "must be a string"},
         {"game.map('town').on('enter', print)", "", "game.lua:1: this is called with a colon"},
         {"game.on('disconnect', print)", "", "It has: open, enter, connect, leave"},
         {"game.every(5, print)", "", "game.lua:1: a time is a number and then \"seconds\""},
@@ -326,6 +330,27 @@ START_TEST(check_names_the_file_and_line_of_a_mistake_and_the_nearest_name) {
 }
 END_TEST
 
+START_TEST(a_class_or_property_that_looks_misspelt_gets_a_warning_and_the_game_still_loads) {
+    struct cluster *cluster =
+        CLUSTER(.maps = {{"town", 4, 4,
+                          .objects = OBJECT("Portl", "", 0, 0, "") OBJECT("monstr", "", 0, 0, "")
+                              OBJECT("spwan", "", 0, 0, "") OBJECT("pawn", "", 0, 0, "")
+                                  OBJECT("poster", "", 0, 0, PROPERTY("cont", "1")) OBJECT("", "", 0, 0, "")
+                                      OBJECT("Monster", "wolf", 0, 0, PROPERTY("cout", "3") PROPERTY("Respawn", "3"))}},
+                .files = {{"game.lua", "game.monster('wolf') game.on('open', function(w) w:objects('pawn') end)"}});
+    struct command check = RUN(cluster, GATEHOLD_PROGRAM, "check", cluster->game, "--json");
+    ck_assert_int_eq(check.status, 0);
+    assert_contains(check.err, "the class \"Portl\" means nothing to the server; did you mean \"portal\"?");
+    assert_contains(check.err, "the property \"cout\" means nothing to the server; did you mean \"count\"?");
+    ck_assert(strstr(check.err, "\"monstr\"") && strstr(check.err, "\"spwan\"") && strstr(check.err, "town.tmx:"));
+    json_t *report = json_loads(check.out, 0, NULL);
+    ck_assert_uint_eq(json_array_size(json_object_get(report, "warnings")), 4);
+    json_decref(report);
+    AWAIT(cluster, server_logged(&cluster->shards[0], "the class \"Portl\""));
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, slow_handlers_cannot_add_up_to_a_stall,
       a_dialogue_reads_as_straight_code_and_takes_one_answer,
       a_game_can_replace_the_damage_the_stats_and_who_may_go_where, a_game_of_tables_needs_only_its_own_messages,
@@ -333,4 +358,5 @@ SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, sl
       a_reload_ends_what_waits_cleanly_and_a_bad_one_changes_nothing,
       a_reload_may_drop_items_and_maps_move_walls_and_upgrade_characters,
       progress_stays_with_its_goal_when_goals_are_added_moved_or_dropped_for_a_while,
-      check_names_the_file_and_line_of_a_mistake_and_the_nearest_name)
+      check_names_the_file_and_line_of_a_mistake_and_the_nearest_name,
+      a_class_or_property_that_looks_misspelt_gets_a_warning_and_the_game_still_loads)

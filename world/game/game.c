@@ -28,7 +28,13 @@ void game_start(struct shard *shard) {
     game->shard = shard;
     game->inbox = inbox_new(shard);
     social_start(shard);
-    if (game->content->script) script_start(game->content->script, game);
+    game_adopt(game, game->content);
+}
+
+void game_adopt(struct game *game, struct content *content) {
+    game->content = content;
+    EACH (const char *, warning, &content->warnings) log_warning("%s", *warning);
+    if (content->script) script_start(content->script, game);
 }
 
 void game_free(struct game *game) {

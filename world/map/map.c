@@ -3,6 +3,7 @@
 #include "world/map/index.h"
 
 #include <assert.h>
+#include <strings.h>
 
 struct map *map_from_grid(uint16_t width, uint16_t height, uint8_t *blocked) {
     assert(width && width <= MAP_SIDE_MAX && height && height <= MAP_SIDE_MAX);
@@ -36,6 +37,14 @@ void map_free(struct map *map) {
     free(map->blocked);
     free(map->path);
     free(map);
+}
+
+json_t *property_in_any_case(json_t *properties, const char *name) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (properties, key, value)
+        if (!strcasecmp(key, name)) return value;
+    return NULL;
 }
 
 bool map_connects(const struct map *map, struct tile a, struct tile b) {

@@ -40,6 +40,9 @@ struct map *map_from_grid(uint16_t width, uint16_t height, uint8_t *blocked);
 void map_free(struct map *map);
 void map_objects_free(struct map_object *objects, size_t count);
 
+/* NULL if there is none. */
+json_t *property_in_any_case(json_t *properties, const char *name);
+
 static inline bool tile_equal(struct tile a, struct tile b) {
     return a.x == b.x && a.y == b.y;
 }

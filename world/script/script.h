@@ -95,6 +95,9 @@ bool script_load(struct content *content, const char *file, struct problem *prob
 void script_start(struct script *script, struct game *game);
 void script_free(struct script *script);
 
+/* Whether any of its files has the word between quotes, in any letter case. */
+bool script_quotes(const struct script *script, const char *word);
+
 /* Collects some garbage. */
 void script_tick(struct script *script);
 

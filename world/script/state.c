@@ -258,6 +258,14 @@ bool script_load(struct content *content, const char *file, struct problem *prob
     return true;
 }
 
+bool script_quotes(const struct script *script, const char *word) {
+    size_t size = strlen(word);
+    EACH (const struct source, source, &script->sources)
+        for (const char *quote = source->text; (quote = strpbrk(quote, "\"'")); quote++)
+            if (strncasecmp(quote + 1, word, size) == 0 && quote[size + 1] == *quote) return true;
+    return false;
+}
+
 void script_start(struct script *script, struct game *game) {
     script->game = game;
     script->time_max_ns = (uint64_t)game->shard->settings->script_ms * NS_PER_MS;

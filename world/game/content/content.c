@@ -129,7 +129,8 @@ void content_free(struct content *content) {
     }
     EACH (void *, memory, &content->kept) free(*memory);
     EACH (struct buffer, part, &content->catalogue) buffer_free(part);
-    FREE_LISTS(&content->kept, &content->catalogue);
+    FREE_LISTS(&content->kept, &content->catalogue, &content->warnings);
+    json_decref(content->slips);
     free(content->folder);
     free(content);
 }

@@ -204,6 +204,9 @@ struct content {
     const struct item *experience;
     bool has_fighting;
 
+    struct buffer warnings; /* Of texts, each with a file and a line. */
+    json_t *slips;          /* The words that slips.c has looked into. */
+
     struct script *script;   /* NULL in a game of maps alone. */
     uint32_t hooked;         /* A bit for each event (world/script/script.h) that has a handler. */
     struct buffer catalogue; /* Of buffers: its parts, encoded. */
@@ -260,6 +263,10 @@ bool places_read(struct content *content, struct problem *problem);
 /* With a NULL name, the one for newcomers. NULL if there is none. */
 const struct spawn *place_spawn(const struct place *place, const char *name);
 struct tile area_random_open(const struct area *area, const struct map *map, struct random *random);
+
+/* slips.c: adds a warning, once for each word, if an object's `word` is nearly `meant`, which is in lower case. */
+void slips_note(struct content *content, const struct map *map, const struct map_object *object, const char *noun,
+                const char *word, const char *meant);
 
 /* terrain.c and catalogue.c: what clients ask for, made once. */
 void terrain_pack(struct place *place);

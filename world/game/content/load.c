@@ -80,6 +80,7 @@ static bool load_script(struct content *content, struct problem *problem) {
 struct content *content_load(const char *folder, struct problem *problem) {
     struct content *content = NEW(struct content);
     content->folder = must(strdup(folder));
+    content->slips = must(json_object());
     content->rules = content_define(content, DEFINE_GAME, "game");
     if (load_maps(content, problem) && load_script(content, problem) && declarations_read(content, problem) &&
         places_read(content, problem)) {

@@ -4,18 +4,9 @@
 
 enum { RANDOM_TRIES = 16, PORTAL_TILES_MAX = 256, SPAWNER_COUNT_MAX = 100000 };
 
-/* In any letter case, as the map's own properties are. */
-static json_t *property(const struct map_object *object, const char *name) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (object->properties, key, value)
-        if (strcasecmp(key, name) == 0) return value;
-    return NULL;
-}
-
 /* Tiled makes a new property a string, so "3" is as good as 3. */
 static bool read_property(struct reading *reading, const struct map_object *object, struct field field, void *into) {
-    json_t *value = property(object, field.name);
+    json_t *value = property_in_any_case(object->properties, field.name);
     json_t *parsed = json_is_string(value) ? json_loads(json_string_value(value), JSON_DECODE_ANY, NULL) : NULL;
     bool is_read = !value || field.read(reading, &field, parsed ?: value, into);
     json_decref(parsed);
@@ -61,7 +52,10 @@ static bool add_spawner(struct reading *reading, struct place *place, const stru
 
 static bool add_portal(struct reading *reading, struct place *place, const struct map_object *object,
                        struct area area) {
-    const char *map = json_string_value(property(object, "map")), *spawn = json_string_value(property(object, "spawn"));
+    json_t *arrival = property_in_any_case(object->properties, "spawn");
+    const char *map = json_string_value(property_in_any_case(object->properties, "map")),
+               *spawn = json_string_value(arrival);
+    if (arrival && !spawn) return fail(reading->problem, "its property \"spawn\" must be a string, the spawn's name");
     if (!map) return fail(reading->problem, "it needs a property \"map\", with the name of the map that it leads to");
     if (area.width * area.height > PORTAL_TILES_MAX)
         return fail(reading->problem, "a portal covers at most %d tiles", PORTAL_TILES_MAX);
@@ -79,7 +73,25 @@ static bool add_portal(struct reading *reading, struct place *place, const struc
 static const struct placer {
     const char *type;
     bool (*add)(struct reading *reading, struct place *place, const struct map_object *object, struct area area);
-} placers[] = {{"spawn", add_spawn}, {"npc", add_stand}, {"monster", add_spawner}, {"portal", add_portal}};
+    const char *properties[2];
+} placers[] = {
+    {"spawn", add_spawn},
+    {"npc", add_stand},
+    {"monster", add_spawner, {"count", "respawn"}},
+    {"portal", add_portal, {"map", "spawn"}},
+};
+
+static void look_for_slips(struct content *content, const struct map *map, const struct map_object *object) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    for (const struct placer *placer = placers; placer < placers + COUNT_OF(placers); placer++) {
+        slips_note(content, map, object, "class", object->type, placer->type);
+        if (strcasecmp(object->type, placer->type) != 0) continue;
+        for (size_t i = 0; i < COUNT_OF(placer->properties) && placer->properties[i]; i++)
+            json_object_foreach (object->properties, name, value)
+                slips_note(content, map, object, "property", name, placer->properties[i]);
+    }
+}
 
 static bool place_objects(struct reading *reading, struct place *place, const struct placer *placer) {
     const struct map *map = place->map;
@@ -122,7 +134,11 @@ bool places_read(struct content *content, struct problem *problem) {
     for (size_t i = 0; content->script && i < COUNT_OF(placers); i++)
         EACH_DEFINITION (struct place, place, content, DEFINE_MAP)
             if (!place_objects(&reading, place, &placers[i])) return false;
-    EACH_DEFINITION (struct place, place, content, DEFINE_MAP) tell_twins_apart(content, place);
+    EACH_DEFINITION (struct place, place, content, DEFINE_MAP) {
+        tell_twins_apart(content, place);
+        for (size_t i = 0; content->script && i < place->map->object_count; i++)
+            look_for_slips(content, place->map, &place->map->objects[i]);
+    }
     EACH_DEFINITION (const struct npc, npc, content, DEFINE_NPC)
         if (npc->place)
             LIST_ADD(struct stand, &((struct place *)npc->place)->stands, npc, {(uint16_t)npc->x, (uint16_t)npc->y});

@@ -146,8 +146,7 @@ static struct content *swap(struct game *game, struct content *content) {
     size_t next = 0;
     for (struct world *world = shard->worlds; world; world = world->by_id.next)
         if (world->scene) json_array_append_new(snapshots, take_down(world->scene));
-    game->content = content;
-    if (content->script) script_start(content->script, game);
+    game_adopt(game, content);
     for (struct player *player = shard->by_dbid; player; player = player->by_dbid.next)
         if (player->character) estate_rebind(estate_of(player), content);
     for (struct record *record = game->records; record; record = record->hh.next)

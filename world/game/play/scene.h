@@ -139,6 +139,9 @@ static inline uint32_t tiles_between(struct tile a, struct tile b) {
     return (uint32_t)MAX(abs(a.x - b.x), abs(a.y - b.y));
 }
 
+/* game.c: makes it the content of a game that has its shard. */
+void game_adopt(struct game *game, struct content *content);
+
 /* body.c */
 
 /* NULL if the shard is full. */

@@ -38,7 +38,6 @@ enum verdict { UNSAID, SAID_NO, SAID_YES };
 enum verdict properties_block(json_t *properties);
 
 #define NEVER_BLOCKS "never_blocks"
-json_t *property_in_any_case(json_t *properties, const char *name);
 enum verdict verdict_of(const json_t *value);
 
 /* tilesets.c */

@@ -70,15 +70,6 @@ enum verdict verdict_of(const json_t *value) {
     return verdict;
 }
 
-json_t *property_in_any_case(json_t *properties, const char *name) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (properties, key, value) {
-        if (!strcasecmp(key, name)) return value;
-    }
-    return NULL;
-}
-
 enum verdict properties_block(json_t *properties) {
     enum verdict strongest = UNSAID;
     const char *key = NULL;
