@@ -351,6 +351,20 @@ START_TEST(a_class_or_property_that_looks_misspelt_gets_a_warning_and_the_game_s
 }
 END_TEST
 
+START_TEST(an_endless_loop_of_slow_library_calls_ends_after_a_few) {
+    struct cluster *cluster =
+        ARENA("local calls, text = 0, ('a'):rep(4000)\n"
+              "game.message('grind', {}, function() while true do calls = calls + 1 text:find('.-b') end end)\n"
+              "game.message('count', {}, function(p) p:give('gold', calls) end)",
+              .settings = {"script-ms=10"});
+    struct player *mira = HERO(cluster);
+    REFUSED(hero_say(mira, "grind", "{}"), SCRIPT_FAILED);
+    DONE(hero_say(mira, "count", "{}"));
+    ck_assert_int_le(hero_count(mira, "gold"), 5); /* Each takes 8 million steps. */
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, slow_handlers_cannot_add_up_to_a_stall,
       a_dialogue_reads_as_straight_code_and_takes_one_answer,
       a_game_can_replace_the_damage_the_stats_and_who_may_go_where, a_game_of_tables_needs_only_its_own_messages,
@@ -359,4 +373,5 @@ SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, sl
       a_reload_may_drop_items_and_maps_move_walls_and_upgrade_characters,
       progress_stays_with_its_goal_when_goals_are_added_moved_or_dropped_for_a_while,
       check_names_the_file_and_line_of_a_mistake_and_the_nearest_name,
-      a_class_or_property_that_looks_misspelt_gets_a_warning_and_the_game_still_loads)
+      a_class_or_property_that_looks_misspelt_gets_a_warning_and_the_game_still_loads,
+      an_endless_loop_of_slow_library_calls_ends_after_a_few)

@@ -64,7 +64,7 @@ struct script {
 
     size_t used, used_max, live;
     bool is_capped, is_collecting;
-    uint64_t time_max_ns, measured_ns, run_ns, tick_ns;
+    uint64_t time_max_ns, measure_due_ns, measured_ns, run_ns, tick_ns;
     bool has_overrun;
 
     struct task *task; /* The one that runs, and its transaction. */

@@ -8,7 +8,8 @@
 #include <time.h>
 
 enum {
-    HOOK_INSTRUCTIONS = 10000,
+    HOOK_INSTRUCTIONS = 200,
+    MEASURE_EVERY_NS = 250000,
     TICK_SCRIPT_MS = 500, /* Many slow handlers must not add up to a stall for which the shard is given up. */
     LOAD_MS = 10000,
     LOAD_MIB = 512,
@@ -24,11 +25,15 @@ struct source {
     const char *file, *text;
 };
 
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
+}
+
 /* This thread's own, so that a busy machine fails no handler. */
 static uint64_t cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* Outside a run nothing is refused, since nothing there could catch the error. */
@@ -44,17 +49,21 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
     return NULL;
 }
 
-/* Most handlers end before this first runs, and so never read the clock. */
-static void on_instructions(lua_State *lua, lua_Debug *place UNUSED) {
+/* It also runs as each call returns, since one instruction can call a library function that takes long. Reading the
+ * processor's clock is a system call, so the wall clock says when to; most handlers end before that. */
+static void check_time(lua_State *lua, lua_Debug *place UNUSED) {
     struct script *script = script_of(lua);
     if (!script->has_overrun) {
+        uint64_t wall_ns = read_clock(CLOCK_MONOTONIC);
+        if (wall_ns < script->measure_due_ns) return;
+        script->measure_due_ns = wall_ns + MEASURE_EVERY_NS;
         uint64_t now_ns = cpu_ns(), spent_ns = script->measured_ns ? now_ns - script->measured_ns : 0;
         script->measured_ns = now_ns;
         script->run_ns += spent_ns;
         if (script->game) script->tick_ns += spent_ns;
         if (script->run_ns < script->time_max_ns && script->tick_ns < (uint64_t)TICK_SCRIPT_MS * NS_PER_MS) return;
         script->has_overrun = true;
-        lua_sethook(lua, on_instructions, LUA_MASKCOUNT, 1); /* So that pcall cannot swallow the error. */
+        lua_sethook(lua, check_time, LUA_MASKCOUNT, 1); /* So that pcall cannot swallow the error. */
     }
     if (script->run_ns < script->time_max_ns)
         raise_error(lua, "handlers ran for more than %d ms in one tick", TICK_SCRIPT_MS);
@@ -65,7 +74,8 @@ void limits_begin(struct script *script, lua_State *thread) {
     script->is_capped = true;
     script->has_overrun = false;
     script->measured_ns = script->run_ns = 0;
-    lua_sethook(thread, on_instructions, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
+    script->measure_due_ns = read_clock(CLOCK_MONOTONIC) + MEASURE_EVERY_NS;
+    lua_sethook(thread, check_time, LUA_MASKCOUNT | LUA_MASKRET, HOOK_INSTRUCTIONS);
 }
 
 void limits_end(struct script *script) {
