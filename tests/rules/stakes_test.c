@@ -113,8 +113,75 @@ START_TEST(a_resume_is_told_what_was_stored_even_after_another_device_has_played
 }
 END_TEST
 
+START_TEST(a_refused_write_takes_back_its_timers_effects_and_spawns) {
+    struct cluster *cluster = ARENA(
+        "local bank\n"
+        "game.message('open', {}, function(p) bank = game.record('bank') p.world:after(1, 'second', 'turn') end)\n"
+        "game.timer('turn', function(w) w:tell('Too slow.') end)\n"
+        "game.timer('pay', function(w) w:players()[1]:give('potion') end)\n"
+        "game.message('bet', {}, function(p)\n"
+        "  p:transfer(bank, 'gold', 10) p:apply('blessed') p.world:spawn('rat', 6, 6)\n"
+        "  p.world:cancel('turn') p.world:after(0, 'seconds', 'pay') end)");
+    struct player *mira = HERO(cluster);
+    hero_give(mira, "gold", 100);
+    DONE(hero_say(mira, "open", "{}"));
+    redis_number(cluster, "HINCRBY gh:record:bank version 1");
+    server_pause(&cluster->redis);
+    uint64_t bet = player_send(mira, hero_message("bet", ""));
+    AWAIT(cluster, VITALS(mira)->n_effects && hero_sees(mira, GH__KIND__KIND_MONSTER, "rat"));
+    server_continue(&cluster->redis);
+    REFUSED(player_await_fate(mira, bet)->code, RETRY);
+    AWAIT(cluster, !VITALS(mira)->n_effects && !hero_sees(mira, GH__KIND__KIND_MONSTER, "rat"));
+    AWAIT(cluster, hero_was_told(mira, "Too slow."));
+    DONE(hero_say(mira, "bet", "{}"));
+    AWAIT(cluster, hero_count(mira, "potion") && VITALS(mira)->n_effects);
+    ck_assert(hero_stored(mira, "potion") == 1 && hero_stored(mira, "gold") == 90);
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(a_cancelled_timer_does_not_ring_while_that_is_being_stored) {
+    struct cluster *cluster =
+        ARENA("game.timer('turn', function(w) w.data.rang = true end)\n"
+              "game.timer('play', function(w) w:players()[1]:give('gold') w:cancel('turn') end)\n"
+              "game.timer('clock', function(w) w:prop('clock', 6, 6) end)\n"
+              "game.message('begin', {}, function(p)\n"
+              "  for _, timer in ipairs { 'play', 'turn', 'clock' } do p.world:after(0, 'seconds', timer) end end)");
+    struct player *mira = HERO(cluster);
+    server_pause(&cluster->redis);
+    DONE(hero_say(mira, "begin", "{}"));
+    hero_find(mira, GH__KIND__KIND_PROP, NULL);
+    server_continue(&cluster->redis);
+    AWAIT(cluster, hero_count(mira, "gold"));
+    player_await_ticks(mira, 2);
+    ck_assert_str_eq(hero_state(mira), "{\"data\":{},\"saved\":{}}");
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(a_timer_whose_write_is_refused_rings_again_and_pays_once) {
+    struct cluster *cluster =
+        ARENA("local bank, rings = nil, 0\n"
+              "game.message('open', {}, function() bank = game.record('bank') end)\n"
+              "game.timer('pay', function(w, count)\n"
+              "  rings = rings + 1 bank.data.rings = rings w:players()[1]:give('gold', count) end)\n"
+              "game.message('soon', {}, function(p) p.world:after(0, 'seconds', 'pay', 7) end)");
+    struct player *mira = HERO(cluster);
+    DONE(hero_say(mira, "open", "{}"));
+    redis_number(cluster, "HINCRBY gh:record:bank version 1");
+    DONE(hero_say(mira, "soon", "{}"));
+    AWAIT(cluster, hero_count(mira, "gold"));
+    ck_assert_int_eq(hero_stored(mira, "gold"), 7);
+    assert_contains(redis_text(cluster, "HGET gh:record:bank data"), "\"rings\":2");
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("stakes", a_handler_that_polls_a_record_for_ever_is_ended,
       a_refused_write_takes_back_what_it_put_in_the_worlds_data,
       a_handler_that_writes_to_a_player_who_left_while_it_waited_is_undone, a_script_never_sees_its_table_half_moved,
       a_player_whose_connection_is_down_moves_with_its_world,
-      a_resume_is_told_what_was_stored_even_after_another_device_has_played)
+      a_resume_is_told_what_was_stored_even_after_another_device_has_played,
+      a_refused_write_takes_back_its_timers_effects_and_spawns,
+      a_cancelled_timer_does_not_ring_while_that_is_being_stored,
+      a_timer_whose_write_is_refused_rings_again_and_pays_once)

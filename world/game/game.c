@@ -167,6 +167,7 @@ void game_world_close(struct world *world) {
     outbox_free(&scene->outbox);
     ruin_free(scene);
     json_decref(scene->data);
+    json_decref(scene->cancelling);
     uid_destroy(&game_of(world)->scenes, scene->handle);
     free(scene);
     world->scene = NULL;

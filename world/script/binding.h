@@ -38,6 +38,7 @@ struct task {
     struct handler *handler;
     const struct definition *subject;
     struct call *call; /* Until it first waits. */
+    json_t *rung;      /* The call's, until it first asks. */
     bool may_wait;
     struct buffer documents;
 

@@ -66,9 +66,7 @@ static int entity_distance(lua_State *lua) {
 static int entity_has_effect(lua_State *lua) {
     const struct entity *entity = check_entity(lua, 1);
     const struct effect *effect = check_definition(lua, 2, DEFINE_EFFECT);
-    bool has = false;
-    EACH (const struct affliction, affliction, &body_of(entity)->effects) has |= affliction->effect == effect;
-    lua_pushboolean(lua, has);
+    lua_pushboolean(lua, affliction_of(entity, effect) != NULL);
     return 1;
 }
 
@@ -149,8 +147,11 @@ static int entity_heal(lua_State *lua) {
 }
 
 static int entity_apply(lua_State *lua) {
-    return later(lua, (struct action){do_apply, AT_ONCE, check_entity(lua, 1)->uid, optional_entity(lua, 3),
-                                      .definition = check_definition(lua, 2, DEFINE_EFFECT)});
+    const struct entity *entity = check_entity(lua, 1);
+    const struct effect *effect = check_definition(lua, 2, DEFINE_EFFECT);
+    transaction_then(running_deal(lua),
+                     (struct action){do_apply, AT_ONCE, entity->uid, optional_entity(lua, 3), .definition = effect});
+    return later(lua, effect_undoing(entity, effect));
 }
 
 static int entity_cure(lua_State *lua) {

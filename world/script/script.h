@@ -77,6 +77,7 @@ struct call {
     const struct definition *subject;
     struct argument arguments[4];
     int64_t result; /* A handler that returns a number replaces it, for the next one and for the caller. */
+    json_t *rung;   /* Of a timer that rings once: what rings it again, should its handler have to be retried. */
 };
 
 struct game;

@@ -31,6 +31,7 @@ static struct task *new_task(struct script *script, const struct transaction *de
                           .handler = handler,
                           .subject = subject,
                           .call = call,
+                          .rung = json_incref(call->rung),
                           .scene = ((struct scene *)deal->world->scene)->handle,
                           .actor = deal->actor ? deal->actor->handle : 0,
                           .seq = deal->seq};
@@ -41,6 +42,7 @@ static void free_task(struct task *task, bool may_be_reused) {
     struct script *script = task->script;
     documents_close(task);
     json_replace(&task->question, NULL);
+    json_replace(&task->rung, NULL);
     if (may_be_reused && !script->spare && lua_status(task->thread) == LUA_OK) {
         lua_settop(task->thread, 0);
         script->spare = task;
@@ -130,10 +132,10 @@ static void run(struct task *task, struct transaction *deal) {
     } else if (!script->game->depth) {
         script->has_broken_chain = false;
     }
-    if (script->has_broken_chain || task->handler->overran_tick == script->game->ticks + 1) {
-        transaction_refuse(deal, GH__CODE__CODE_SCRIPT_FAILED, failed);
-        return;
-    }
+    if (script->has_broken_chain) transaction_refuse(deal, GH__CODE__CODE_SCRIPT_FAILED, failed);
+    if (task->handler->overran_tick == script->game->ticks + 1)
+        transaction_refuse(deal, GH__CODE__CODE_RETRY, "The game is busy. Try again in a moment.");
+    if (deal->code) return;
     if (task->call) lua_pushcfunction(task->thread, call_handler);
     script->task = task;
     script->deal = deal;
@@ -226,15 +228,23 @@ static void begin_reading(struct task *task, const struct transaction *deal) {
     record_open(game, json_string_value(task->question), on_record_opened, task->reading);
 }
 
+static void ring_again(struct world *world, const struct action *action) {
+    timer_ring_again(world, action->json);
+}
+
 /* Runs a task that has its own transaction, ends that, and replies unless the task has yet to do anything. */
 static void proceed(struct task *task, struct transaction *deal) {
     task->may_wait = true;
     run(task, deal);
+    if (task->rung && task->waits != WAITS_FOR_RECORD)
+        transaction_then(deal, (struct action){ring_again, IF_REFUSED, .json = json_incref(task->rung)});
     bool waits = transaction_commit(deal) && task->waits != WAITS_FOR_NOTHING;
     if (waits && task->waits == WAITS_FOR_RECORD) {
         begin_reading(task, deal);
         return;
     }
+    if (task->rung && deal->code == GH__CODE__CODE_RETRY) timer_ring_again(deal->world, task->rung);
+    json_replace(&task->rung, NULL);
     if (waits)
         begin_asking(task, deal->world);
     else
@@ -371,20 +381,21 @@ void script_end_dialogue(struct player *player) {
     if (hero_of(player)->dialogue) end_task(hero_of(player)->dialogue);
 }
 
-static void end_reader(struct task *task) {
+static void end_reader(struct task *task, struct world *world) {
     struct player *actor = player_in(task, task->actor);
     if (actor && task->seq) player_refuse(actor, task->seq, GH__CODE__CODE_RETRY, "That was interrupted. Try again.");
+    if (task->rung) timer_ring_again(world, task->rung);
     stop_reading(task);
     end_task(task);
 }
 
 void script_end_errand(struct player *player) {
-    if (hero_of(player)->errand) end_reader(hero_of(player)->errand);
+    if (hero_of(player)->errand) end_reader(hero_of(player)->errand, player->world);
 }
 
 void script_end_readers(struct script *script, struct scene *scene) {
     for (struct task *task = script->readers, *next = NULL; task && scene->reading_tasks; task = next) {
         next = task->next;
-        if (task->scene == scene->handle) end_reader(task);
+        if (task->scene == scene->handle) end_reader(task, scene->world);
     }
 }

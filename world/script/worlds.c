@@ -97,7 +97,8 @@ static int world_objects(lua_State *lua) {
 }
 
 static void unspawn(struct world *world, const struct action *action) {
-    body_remove(entity_find(world, action->subject));
+    struct entity *entity = body_find(world, action->subject);
+    if (entity) body_remove(entity);
 }
 
 static void announce_monster(struct world *world, const struct action *action) {
@@ -105,11 +106,11 @@ static void announce_monster(struct world *world, const struct action *action) {
     if (entity) monster_announce(entity);
 }
 
-/* It exists at once, so that the handler can go on with it, and goes unseen if the handler is undone. */
+/* It exists at once, so that the handler can go on with it, and goes if the handler is undone or refused. */
 static int push_spawned(lua_State *lua, struct entity *entity) {
     if (!entity) raise_error(lua, "this shard has all the entities that it may");
     body_of(entity)->is_scripted = true;
-    transaction_then(running_deal(lua), (struct action){unspawn, IF_UNDONE, entity->uid});
+    transaction_then(running_deal(lua), (struct action){unspawn, IF_UNDONE | IF_REFUSED, entity->uid});
     if (body_of(entity)->kind == GH__KIND__KIND_MONSTER)
         transaction_then(running_deal(lua), (struct action){announce_monster, AT_ONCE, entity->uid});
     push_entity(lua, entity);
@@ -154,11 +155,6 @@ static int world_drop(lua_State *lua) {
     return unless_doomed(lua, 0);
 }
 
-static void set_alarm(struct world *world, const struct action *action) {
-    scene_set_alarm(world->scene, (struct alarm){world->shard->now_ms + (uint64_t)action->amount,
-                                                 .timer = action->definition, .data = json_incref(action->json)});
-}
-
 static int world_after(lua_State *lua) {
     const struct scene *scene = check_world(lua, 1)->scene;
     uint32_t ms = check_duration(lua, 2);
@@ -167,20 +163,15 @@ static int world_after(lua_State *lua) {
     const struct timer *timer = check_definition(lua, 4, DEFINE_TIMER);
     json_t *data = to_json(lua, 5);
     check_size(lua, data, TIMER_DATA_MAX, "a timer's data");
-    if (scene->script_alarms >= ALARMS_MAX) raise_error(lua, "a world has at most %d timers running", ALARMS_MAX);
-    transaction_then(running_deal(lua),
-                     (struct action){set_alarm, .amount = ms, .definition = timer, .json = json_incref(data)});
+    if (scene->script_alarms + scene->timers_starting >= ALARMS_MAX)
+        raise_error(lua, "a world has at most %d timers running", ALARMS_MAX);
+    timer_start(running_deal(lua), timer, ms, data);
     return unless_doomed(lua, 0);
-}
-
-static void cancel_alarms(struct world *world, const struct action *action) {
-    scene_cancel_alarms(world->scene, action->definition);
 }
 
 static int world_cancel(lua_State *lua) {
     check_world(lua, 1);
-    transaction_then(running_deal(lua),
-                     (struct action){cancel_alarms, .definition = check_definition(lua, 2, DEFINE_TIMER)});
+    timer_cancel(running_deal(lua), check_definition(lua, 2, DEFINE_TIMER));
     return unless_doomed(lua, 0);
 }
 

@@ -92,27 +92,24 @@ game.timer("too-slow", function(world) play(world, 1) end)
 local function rank(leaders, total)
   for index, leader in ipairs(leaders) do
     if leader.id == total.id then
-      if leader.points >= total.points then return false end
+      if leader.points >= total.points then return end
       table.remove(leaders, index)
       break
     end
   end
   local place = 1
   while leaders[place] and leaders[place].points >= total.points do place = place + 1 end
-  if place > LEADERS then return false end
+  if place > LEADERS then return end
   table.insert(leaders, place, total)
   leaders[LEADERS + 1] = nil
-  return true
 end
 
 -- Of two shards that write a record at once, one is refused. So the board has a handler of its own, where a refusal
--- costs nobody a point, and that looks again until it finds nothing to change.
-game.timer("publish", function(world, totals)
+-- costs nobody a point, and only makes the timer ring again.
+game.timer("publish", function(_, totals)
   local board = game.record("leaderboard").data
-  local has_changed = false
   board.leaders = board.leaders or {}
-  for _, total in ipairs(totals) do has_changed = rank(board.leaders, total) or has_changed end
-  if has_changed then world:after(1, "second", "publish", totals) end
+  for _, total in ipairs(totals) do rank(board.leaders, total) end
 end)
 
 game.message("leaders", {}, function(player)

@@ -27,6 +27,7 @@ static bool use(struct transaction *deal, const struct good *good) {
     if (!has_level(deal, item)) return false;
     if (!item->is_kept) value_remove(deal, estate_of(deal->actor), good, (struct reason){"use"});
     transaction_then(deal, (struct action){take_effect, AT_ONCE, user->uid, .definition = item});
+    if (item->effect) transaction_then(deal, effect_undoing(user, item->effect));
     if (!script_wants(content_of(deal->world), EVENT_USE)) return !deal->code;
     json_t *used = good_to_json(good);
     script_consult(deal, &(struct call){EVENT_USE, &item->is, {AS_ENTITY(user), AS_JSON(used)}});

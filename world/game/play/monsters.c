@@ -44,7 +44,7 @@ void monster_return(struct world *world, const struct spawner *spawner) {
     if (entity)
         monster_announce(entity);
     else
-        scene_set_alarm(world->scene, (struct alarm){world->shard->now_ms + SHARD_FULL_MS, .spawner = spawner});
+        alarm_set(world->scene, (struct alarm){world->shard->now_ms + SHARD_FULL_MS, .spawner = spawner});
 }
 
 void monster_remove(struct entity *entity) {
@@ -52,7 +52,7 @@ void monster_remove(struct entity *entity) {
     if (body_of(entity)->touches & TOUCH_GONE) return;
     body_remove(entity);
     if (spawner)
-        scene_set_alarm(entity->world->scene, (struct alarm){now_of(entity) + spawner->respawn_ms, .spawner = spawner});
+        alarm_set(entity->world->scene, (struct alarm){now_of(entity) + spawner->respawn_ms, .spawner = spawner});
 }
 
 void monster_provoke(struct entity *entity, const struct player *foe) {

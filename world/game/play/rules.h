@@ -34,6 +34,13 @@ void vitals_think(struct entity *entity);
 bool is_stunned(const struct entity *entity);
 void effect_apply(const struct entity *source, struct entity *target, const struct effect *effect);
 void effect_remove(struct entity *target, const struct effect *effect);
+
+/* NULL if it has not that effect. */
+struct affliction *affliction_of(const struct entity *entity, const struct effect *effect);
+
+/* For a transaction that is to apply the effect: takes that back if its write is refused. */
+struct action effect_undoing(const struct entity *target, const struct effect *effect);
+
 bool cooldown_runs(const struct entity *entity, const struct definition *of);
 void cooldown_start(struct entity *entity, const struct definition *of, uint32_t ms);
 

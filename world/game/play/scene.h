@@ -43,7 +43,9 @@ struct scene {
     struct uid_list touched;
     struct buffer alarms; /* A heap. */
     uint64_t alarms_set;
-    uint32_t script_alarms, ground_count, trade_revision;
+    uint32_t script_alarms, timers_starting;
+    json_t *cancelling; /* For a timer's key, how many transactions that cancel it have yet to be decided. */
+    uint32_t ground_count, trade_revision;
     uint32_t reading_tasks; /* Handlers that wait for a record. */
     struct outbox outbox;
 
@@ -175,9 +177,17 @@ void scene_sweep(struct scene *scene);
 /* Removes every entity but the players', and every alarm. */
 void scene_clear(struct scene *scene);
 
-/* Takes over `alarm.data`. */
-void scene_set_alarm(struct scene *scene, struct alarm alarm);
-void scene_cancel_alarms(struct scene *scene, const struct timer *timer);
+/* alarms.c. Setting one takes over its data. With a NULL timer, all are cancelled. */
+void alarm_set(struct scene *scene, struct alarm alarm);
+void alarms_cancel(struct scene *scene, const struct timer *timer);
+void alarms_ring(struct scene *scene);
+
+/* Both take effect once the transaction is stored; until then, no timer that it cancels rings. */
+void timer_start(struct transaction *deal, const struct timer *timer, uint32_t ms, json_t *data);
+void timer_cancel(struct transaction *deal, const struct timer *timer);
+
+/* `rung` is that of the call (world/script/script.h) which came to nothing. */
+void timer_ring_again(struct world *world, const json_t *rung);
 
 /* snapshot.c: a scene without its players, with no UID, pointer or reading of the clock in it. Filling adds whatever
  * the map has that the snapshot, which may be NULL, lacks, and leaves out what the game no longer defines. */

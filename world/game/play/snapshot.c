@@ -156,8 +156,8 @@ static void restore_alarm(struct filling *filling, json_t *saved) {
         ms = MIN(ms, timer->period_ms);
         json_object_set(filling->started, timer->is.key, json_true());
     }
-    scene_set_alarm(filling->scene, (struct alarm){filling->world->shard->now_ms + ms, 0, timer, spawner,
-                                                   json_incref(json_object_get(saved, "data"))});
+    alarm_set(filling->scene, (struct alarm){filling->world->shard->now_ms + ms, 0, timer, spawner,
+                                             json_incref(json_object_get(saved, "data"))});
 }
 
 static void place_portal(struct world *world, const struct portal *portal) {
@@ -180,8 +180,7 @@ static void add_what_lacks(struct filling *filling) {
         if (!*is_stood++) place_npc(filling->world, stand->npc, stand->at, stand->at);
     EACH_DEFINITION (const struct timer, timer, filling->content, DEFINE_TIMER)
         if (timer->period_ms && runs_here(filling, timer) && !json_object_get(filling->started, timer->is.key))
-            scene_set_alarm(filling->scene,
-                            (struct alarm){filling->world->shard->now_ms + timer->period_ms, .timer = timer});
+            alarm_set(filling->scene, (struct alarm){filling->world->shard->now_ms + timer->period_ms, .timer = timer});
     EACH (const struct spawner, spawner, &place->spawners)
         for (uint32_t count = *accounted++; count < spawner->count; count++) monster_return(filling->world, spawner);
 }

@@ -97,7 +97,7 @@ static void recover(struct entity *entity) {
                body->mana + howmany(body->stats.of[STAT_MANA] * percent, 100));
 }
 
-static struct affliction *affliction_of(const struct entity *entity, const struct effect *effect) {
+struct affliction *affliction_of(const struct entity *entity, const struct effect *effect) {
     EACH (struct affliction, affliction, &body_of(entity)->effects)
         if (affliction->effect == effect) return affliction;
     return NULL;
@@ -123,6 +123,23 @@ void effect_apply(const struct entity *source, struct entity *target, const stru
         skill_interrupt(target);
     }
     effects_changed(target);
+}
+
+/* It ends when the entity next thinks, since ending it here could run a script. */
+static void cut_short(struct world *world, const struct action *action) {
+    struct entity *target = body_find(world, action->subject);
+    const struct effect *effect = content_find(content_of(world), DEFINE_EFFECT, json_string_value(action->json));
+    struct affliction *affliction = target ? affliction_of(target, effect) : NULL;
+    if (!affliction) return;
+    affliction->until_ms = MIN(affliction->until_ms, (uint64_t)action->amount);
+    body_touch(target, TOUCH_VITALS);
+    body_think_at(target, affliction->until_ms);
+}
+
+struct action effect_undoing(const struct entity *target, const struct effect *effect) {
+    const struct affliction *before = affliction_of(target, effect);
+    return (struct action){cut_short, IF_REFUSED, target->uid, .amount = before ? (int64_t)before->until_ms : 0,
+                           .json = json_incref(effect->is.name)};
 }
 
 /* With a NULL effect, all of them. */

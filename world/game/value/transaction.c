@@ -138,7 +138,8 @@ bool transaction_is_empty(const struct transaction *deal) {
 /* Runs those of one moment, and frees them all. */
 static void run_actions(struct world *world, struct buffer *actions, enum moment moment) {
     EACH (struct action, action, actions) {
-        if (world && action->run && action->when == moment) action->run(world, action);
+        action->when &= moment;
+        if (world && action->when) action->run(world, action);
         json_decref(action->json);
     }
     buffer_free(actions);
@@ -191,14 +192,15 @@ static void on_decided(void *game, enum verdict verdict, const void *bytes, size
 }
 
 static bool waits(const struct action *action) {
-    return action->when == ONCE_STORED || action->when == IF_REFUSED;
+    return action->when & (ONCE_STORED | IF_REFUSED);
 }
 
+/* With no holding to wait for, nothing can be refused. */
 static void post_parcel(struct transaction *deal, struct holding *holding) {
     struct scene *scene = deal->world->scene;
     struct parcel_note note = {scene->handle};
     EACH (struct action, action, &deal->actions) {
-        if (!waits(action)) continue;
+        if (!(holding ? waits(action) : action->when & ONCE_STORED)) continue;
         if (!note.parcel) note.parcel = NEW(struct parcel);
         buffer_append(&note.parcel->actions, action, sizeof *action);
         *action = (struct action){0};
@@ -253,7 +255,7 @@ static struct holding *prepare(struct transaction *deal) {
 static struct holding *unsettled_holding(const struct transaction *deal) {
     EACH (const struct share, share, &deal->shares)
         if (!commit_is_settled(share->estate->holding)) return share->estate->holding;
-    return deal->actor ? &deal->actor->holding : NULL;
+    return deal->actor && !commit_is_settled(&deal->actor->holding) ? &deal->actor->holding : NULL;
 }
 
 /* The first replacement has what world.data was before the transaction. */
@@ -283,7 +285,7 @@ bool transaction_commit(struct transaction *deal) {
     buffer_append(&deal->actions, asked.data, asked.size);
     buffer_free(&asked);
     struct holding *awaited = first ?: unsettled_holding(deal);
-    if (awaited && !commit_is_settled(awaited)) tie_world_data(deal);
+    if (awaited) tie_world_data(deal);
     post_parcel(deal, awaited);
     game_of(deal->world)->depth++;
     end(deal, AT_ONCE);

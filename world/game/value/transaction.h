@@ -27,15 +27,17 @@ struct reason {
 };
 
 enum moment {
-    AT_ONCE,     /* As it commits. These may run scripts and other transactions. */
-    ONCE_STORED, /* These two keep their order within a world, may outlive a reload, and may start no transaction. */
-    IF_REFUSED,
-    IF_UNDONE, /* Instead of committing. */
+    AT_ONCE = 1, /* As it commits. These may run scripts and other transactions. */
+    ONCE_STORED =
+        2, /* These two keep their order within a world, may outlive a reload, and may start no transaction. */
+    IF_REFUSED = 4,
+    IF_UNDONE = 8, /* Instead of committing. */
+    AT_ANY_END = ONCE_STORED | IF_REFUSED | IF_UNDONE,
 };
 
 struct action {
     void (*run)(struct world *world, const struct action *action);
-    enum moment when;
+    enum moment when;         /* AT_ONCE, or any of the others together. As it runs, the one that has come. */
     uint64_t subject, source; /* UIDs or handles. */
     int64_t amount;
     struct tile at;
