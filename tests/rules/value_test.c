@@ -293,10 +293,40 @@ START_TEST(saved_data_is_kept_if_unknown_and_refused_if_damaged_or_newer) {
 }
 END_TEST
 
+START_TEST(kills_still_count_when_requests_find_no_room_and_past_the_bound_the_player_is_told) {
+    struct cluster *cluster =
+        ARENA("game.message('flood', {}, function(p) for _ = 1, 1100 do p:give('gold') end end)\n"
+              "game.skill('hoard', { aim = 'self' }):on('hit', function(p) for _ = 1, 995 do p:give('dust') end end)",
+              .settings = {"script-ms=500"});
+    struct player *mira = HERO(cluster);
+    DONE(TRY(mira, AcceptQuest, accept_quest, .npc = NPC(mira, "trader"), .quest = bytes_of("rats")));
+    uint64_t rats[] = {hero_spawn(mira, "rat", 6, 6), hero_spawn(mira, "rat", 6, 7), hero_spawn(mira, "rat", 7, 7)};
+    server_pause(&cluster->redis);
+    for (int i = 0; i < 2; i++) { /* One write is on its way, and the next is full. */
+        player_send(mira, hero_message("flood", ""));
+        player_sync(mira);
+    }
+    REFUSED(TRY(mira, Drop, drop, .goods = GOODS("gold", 1)), RETRY);
+    DONE(TRY(mira, Cast, cast, .skill = bytes_of("hoard")));
+    for (size_t i = 0; i < COUNT_OF(rats); i++) {
+        ck_assert(!hero_was_told(mira, "did not count"));
+        DONE(TRY(mira, Cast, cast, .skill = bytes_of("jab"), .target = rats[i]));
+        player_sync(mira);
+    }
+    ck_assert(hero_was_told(mira, "did not count") && !CHARACTER(mira)->experience);
+    server_continue(&cluster->redis);
+    AWAIT(cluster, CHARACTER(mira)->experience == 100);
+    ck_assert(hero_quest(mira, "rats")->progress[0] == 2 && hero_stored(mira, "dust") == 995);
+    assert_ledger_adds_up(cluster);
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("value", a_crash_during_a_hand_over_never_doubles_the_item,
       a_disconnect_as_a_trade_is_accepted_leaves_it_whole_or_undone,
       of_ten_claims_in_one_tick_one_wins_and_one_quest_advances,
       what_would_pass_the_cap_or_overfill_the_bag_is_refused_whole, no_bad_amount_changes_anything,
       a_trade_gives_only_what_both_saw_and_still_have, a_refused_write_undoes_the_claim_and_the_item_returns,
       with_redis_away_fighting_goes_on_and_value_is_not_shown,
-      saved_data_is_kept_if_unknown_and_refused_if_damaged_or_newer)
+      saved_data_is_kept_if_unknown_and_refused_if_damaged_or_newer,
+      kills_still_count_when_requests_find_no_room_and_past_the_bound_the_player_is_told)

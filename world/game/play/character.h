@@ -7,6 +7,7 @@ struct character {
     json_t *vitals;         /* As loaded, or as its body left them; NULL if it was whole and rested. */
     bool has_stored_vitals; /* Whether the last save had any. */
     bool has_entered;       /* The script has been told that it is in this world. */
+    uint32_t overdraft;     /* Changes and ledger lines that wait for Redis beyond commit_has_room(). */
     uint64_t served_until_ms;
 };
 

@@ -39,7 +39,7 @@ static void reward(struct player *player, const struct monster *monster, int64_t
         value_give(&deal, estate_of(player), content_of(player->world)->experience, experience,
                    (struct reason){"kill", monster->is.key});
     quests_advance(&deal, player, GH__GOAL_KIND__GOAL_KIND_KILL, monster->is.key, 1);
-    transaction_commit(&deal);
+    if (!transaction_commit(&deal)) report_notice(player, "Nothing can be saved just now, so that kill did not count.");
 }
 
 /* A kill belongs to whoever struck first, if still about, and counts for every member of their party nearby. */

@@ -7,10 +7,11 @@
 #include <stdarg.h>
 #include <utlist.h>
 
-enum { PARCELS_MAX = 65536, ACTIONS_MAX = 100000, LINES_MAX = 4 << 20 };
+enum { PARCELS_MAX = 65536, ACTIONS_MAX = 100000, LINES_MAX = 4 << 20, OVERDRAFT_MAX = 1000 };
 
 struct share {
     struct estate *estate, before;
+    uint32_t lines;
     bool has_changed;
 };
 
@@ -72,7 +73,7 @@ void transaction_ledger(struct transaction *deal, struct estate *estate, const c
     if (deal->lines.size > LINES_MAX)
         transaction_refuse(deal, GH__CODE__CODE_TOO_LARGE, "That changes too much at once.");
     if (!transaction_touch(deal, estate)) return;
-    share_of(deal, estate)->has_changed = true;
+    share_of(deal, estate)->lines++;
     /* A record has no dbid, so its lines name it instead. */
     const char *texts[] = {what, reason.why, estate->player ? reason.with : estate->holding->key,
                            json_string_value(item_id)};
@@ -125,8 +126,8 @@ static bool lists_differ(const struct buffer *a, const struct buffer *b) {
 
 static bool has_changed(const struct share *share) {
     const struct estate *a = &share->before, *b = share->estate;
-    return share->has_changed || a->data != b->data || a->pet != b->pet || a->mount != b->mount ||
-           a->version != b->version || lists_differ(&a->goods, &b->goods) || lists_differ(&a->quests, &b->quests);
+    return share->lines || a->data != b->data || a->pet != b->pet || a->mount != b->mount || a->version != b->version ||
+           lists_differ(&a->goods, &b->goods) || lists_differ(&a->quests, &b->quests);
 }
 
 bool transaction_is_empty(const struct transaction *deal) {
@@ -234,6 +235,22 @@ static bool is_in_write(const struct transaction *deal, const struct share *shar
     return share->has_changed || !share->estate->player || (deal->seq && share->estate->player == deal->actor);
 }
 
+static bool is_overdrawn(const struct transaction *deal, const struct share *share) {
+    return !commit_has_room(&deal->world->shard->commit, share->estate->holding);
+}
+
+/* What the character would have waiting, beyond its room, with this change. */
+static uint32_t overdraft_after(const struct share *share) {
+    bool is_settled = commit_is_settled(share->estate->holding);
+    return (is_settled ? 0 : character_of(share->estate->player)->overdraft) + 1 + share->lines;
+}
+
+/* A request can be made again, but a kill cannot, so what nobody asked for may go on waiting when there is no room. */
+static bool can_wait(const struct transaction *deal, const struct share *share) {
+    return !is_overdrawn(deal, share) ||
+           (!deal->seq && share->estate->player && overdraft_after(share) <= OVERDRAFT_MAX);
+}
+
 /* Returns one of the write's holdings; NULL if nothing changed. */
 static struct holding *prepare(struct transaction *deal) {
     static const char no_room[] = "That cannot be saved just now. Try again in a moment.";
@@ -243,7 +260,7 @@ static struct holding *prepare(struct transaction *deal) {
         if ((share->has_changed = has_changed(share)) && !first) first = share->estate->holding;
     if (first && deal->seq) transaction_touch(deal, &character_of(deal->actor)->estate);
     EACH (const struct share, share, &deal->shares)
-        if (first && is_in_write(deal, share) && !commit_has_room(&deal->world->shard->commit, share->estate->holding))
+        if (first && is_in_write(deal, share) && !can_wait(deal, share))
             transaction_refuse(deal, GH__CODE__CODE_RETRY, no_room);
     EACH (const struct action, action, &deal->actions)
         if (waits(action) && scene->outbox.count >= PARCELS_MAX)
@@ -274,6 +291,9 @@ bool transaction_commit(struct transaction *deal) {
         transaction_undo(deal);
         return false;
     }
+    EACH (const struct share, share, &deal->shares)
+        if (share->has_changed && share->estate->player)
+            character_of(share->estate->player)->overdraft = is_overdrawn(deal, share) ? overdraft_after(share) : 0;
     EACH (const struct share, share, &deal->shares)
         if (first && is_in_write(deal, share))
             commit_together(&deal->world->shard->commit, first, share->estate->holding);
