@@ -306,6 +306,52 @@ START_TEST(a_drain_moves_a_world_with_everything_in_it) {
 }
 END_TEST
 
+START_TEST(an_area_that_only_slows_reaches_foes_one_that_only_blesses_reaches_friends_and_a_rooted_monster_fights_on) {
+    struct cluster *cluster = ARENA("game.effect('rooted', { seconds = 600, stats = { speed = -1000 } })\n"
+                                    "game.skill('nova', { aim = 'self', radius = 3, effect = 'rooted' })\n"
+                                    "game.skill('shrine', { aim = 'ground', radius = 3, effect = 'blessed' })\n"
+                                    "game.monster('ox', { health = 100, wander = 0, attack_seconds = 600 })");
+    struct player *mira = HERO(cluster);
+    uint64_t ox = hero_spawn(mira, "ox", 8, 5);
+    player_send(mira, MESSAGE(Gh__Cast, gh__cast, .skill = bytes_of("nova")));
+    DONE(CAST(mira, "jab", .target = ox));
+    DONE(CAST(mira, "shrine", .x = 5, .y = 5));
+    AWAIT(cluster, gh_view_find(mira->client, ox)->x < 8);
+    ck_assert(look_of(mira, ox)->health == 90 && look_of(mira, ox)->n_effects == 1);
+    ck_assert_str_eq(look_of(mira, ox)->effects[0], "rooted");
+    ck_assert(VITALS(mira)->n_effects == 1 && has_timer(VITALS(mira)->effects, 1, "blessed"));
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(a_miss_spares_its_target_the_skills_effect) {
+    struct cluster *cluster =
+        ARENA("game.skill('bash', { range = 3, damage = 1, effect = 'stunned' })\n"
+              "game.on('damage', function(_, _, _, skill) if skill == 'bash' then return false end end)");
+    struct player *mira = HERO(cluster);
+    uint64_t dummy = hero_spawn(mira, "dummy", 6, 6);
+    DONE(CAST(mira, "bash", .target = dummy));
+    DONE(CAST(mira, "jab", .target = dummy));
+    AWAIT(cluster, look_of(mira, dummy)->health == 90);
+    ck_assert_uint_eq(look_of(mira, dummy)->n_effects, 0);
+    cluster_end(cluster);
+}
+END_TEST
+
+START_TEST(every_level_passed_is_an_event_and_an_items_computed_stat_counts) {
+    struct cluster *cluster =
+        ARENA("game.on('level', function(p, level) p:give('gold', 10 ^ level) end)\n"
+              "game.message('forge', {}, function(p) p:set_item_data(p:give('sword'), { attack = 40 / 2 }) end)");
+    struct player *mira = HERO(cluster);
+    hero_give(mira, "experience", 300);
+    DONE(hero_say(mira, "forge", "{}"));
+    ck_assert_int_eq(hero_count(mira, "gold"), 1100);
+    DONE(TRY(mira, Equip, equip, .id = bytes_of(hero_item(mira, "sword")->id)));
+    AWAIT(cluster, VITALS(mira)->n_stats && VITALS(mira)->stats[2]->value == 2 + 5 + 20);
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("play", a_skill_keeps_to_its_range_sight_cost_time_and_cooldown,
       a_monster_attacks_chases_and_goes_home_whole_at_its_leash,
       a_party_shares_kills_and_one_dungeon_that_nobody_else_enters,
@@ -313,4 +359,6 @@ SUITE("play", a_skill_keeps_to_its_range_sight_cost_time_and_cooldown,
       unseen_monsters_sleep_the_ground_is_cleared_and_a_pvp_map_lets_players_fight,
       leaving_sight_in_any_direction_or_by_teleport_leaves_no_ghost,
       an_old_uid_acts_on_nothing_and_a_full_shard_refuses_cleanly, a_pet_and_a_mount_go_wherever_their_owner_goes,
-      a_drain_moves_a_world_with_everything_in_it)
+      a_drain_moves_a_world_with_everything_in_it,
+      an_area_that_only_slows_reaches_foes_one_that_only_blesses_reaches_friends_and_a_rooted_monster_fights_on,
+      a_miss_spares_its_target_the_skills_effect, every_level_passed_is_an_event_and_an_items_computed_stat_counts)

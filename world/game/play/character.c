@@ -115,8 +115,9 @@ static void after_change(struct world *world, const struct action *action) {
     refresh(entity->player);
     if (body->level <= level_before) return;
     if (can_fight(entity) && body->health) vitals_set(entity, INT32_MAX, INT32_MAX);
-    script_notify(world, entity->player,
-                  &(struct call){EVENT_LEVEL, NULL, {AS_ENTITY(entity), AS_NUMBER(body->level)}});
+    /* A handler may raise it further, and that change then tells of its own levels. */
+    for (uint32_t level = level_before + 1, reached = body->level; level <= reached; level++)
+        script_notify(world, entity->player, &(struct call){EVENT_LEVEL, NULL, {AS_ENTITY(entity), AS_NUMBER(level)}});
 }
 
 static bool wears_the_same(const struct estate *a, const struct estate *b) {

@@ -105,7 +105,7 @@ void combat_hurt(struct entity *source, struct entity *target, int64_t amount, c
     struct body *body = target->body;
     if (!can_be_hurt(target)) return;
     /* A monster that has given up the chase cannot be picked off on its way home. */
-    amount = !target->player && body->beast.is_returning ? 0 : MIN(MAX(amount, 0), POINTS_MAX);
+    amount = is_going_home(target) ? 0 : MIN(MAX(amount, 0), POINTS_MAX);
     combat_provoke(source, target);
     body_event(target, GH__EVENT_KIND__EVENT_KIND_DAMAGE, source, (uint32_t)amount, key);
     vitals_set(target, body->health - amount, body->mana);
@@ -116,9 +116,9 @@ void combat_hurt(struct entity *source, struct entity *target, int64_t amount, c
                       &(struct call){EVENT_HURT, body->is, {AS_ENTITY(target), AS_ENTITY(source), AS_NUMBER(amount)}});
 }
 
-void combat_strike(struct entity *source, struct entity *target, uint32_t damage, const char *key) {
+bool combat_strike(struct entity *source, struct entity *target, uint32_t damage, const char *key) {
     struct world *world = target->world;
-    if (!can_be_hurt(target)) return;
+    if (!can_be_hurt(target)) return false;
     int64_t usual = (int64_t)damage + body_of(source)->stats.of[STAT_ATTACK] - body_of(target)->stats.of[STAT_DEFENCE];
     usual = MAX(usual, 1);
     if (script_wants(content_of(world), EVENT_DAMAGE)) {
@@ -129,9 +129,10 @@ void combat_strike(struct entity *source, struct entity *target, uint32_t damage
                             usual};
         if (script_consult(&deal, &call)) usual = call.result;
         transaction_commit(&deal);
-        if (deal.code == GH__CODE__CODE_VETOED) return;
+        if (deal.code == GH__CODE__CODE_VETOED) return false;
     }
     combat_hurt(source, target, usual, key);
+    return true;
 }
 
 void combat_heal(struct entity *source, struct entity *target, int64_t amount, const char *key) {

@@ -143,7 +143,9 @@ static void chase(struct entity *entity, struct entity *foe) {
     } else if (shard_may_search(entity->world->shard) &&
                !(is_walking(entity) && tile_equal(body->beast.chased, foe->at))) {
         body->beast.chased = foe->at;
-        if (!body->stats.of[STAT_SPEED] || walk_to(entity, foe->at, CHASE_EFFORT) != PATH_FOUND) give_up(entity);
+        /* Its own speed: one that an effect has slowed to nothing must not heal and shake the effect off. */
+        if (!monster_of(entity)->stats.of[STAT_SPEED] || walk_to(entity, foe->at, CHASE_EFFORT) != PATH_FOUND)
+            give_up(entity);
     }
 }
 

@@ -28,6 +28,10 @@ static inline bool is_dead(const struct entity *entity) {
     return can_fight(entity) && !body_of(entity)->health;
 }
 
+static inline bool is_going_home(const struct entity *entity) {
+    return body_of(entity)->kind == GH__KIND__KIND_MONSTER && body_of(entity)->beast.is_returning;
+}
+
 void vitals_refresh(struct entity *entity);
 void vitals_set(struct entity *entity, int64_t health, int64_t mana);
 void vitals_think(struct entity *entity);
@@ -50,12 +54,14 @@ void vitals_restore(struct entity *entity, json_t *vitals);
 
 /* combat.c: damage, healing, death and revival. A source may be NULL, and a key is a skill's or an effect's. */
 bool is_enemy(const struct entity *entity, const struct entity *other);
-void combat_strike(struct entity *source, struct entity *target, uint32_t damage, const char *key);
 void combat_hurt(struct entity *source, struct entity *target, int64_t amount, const char *key);
 void combat_heal(struct entity *source, struct entity *target, int64_t amount, const char *key);
 void combat_provoke(struct entity *source, struct entity *target);
 void combat_revive(struct entity *entity);
 request_handler on_revive;
+
+/* False for a miss. */
+bool combat_strike(struct entity *source, struct entity *target, uint32_t damage, const char *key);
 
 /* skills.c */
 void skill_begin(struct entity *caster, const struct skill *skill, const struct entity *target, struct tile at);

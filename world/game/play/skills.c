@@ -3,11 +3,22 @@
 
 enum { TARGETS_MAX = 64, RANGE_SLACK = 2 };
 
+/* Below 0 if it harms, and above if it helps. */
+static int worth_of(const struct effect *effect) {
+    bool raises = effect->heal, lowers = false;
+    for (size_t i = 0; i < STATS_MAX; i++) {
+        raises |= effect->stats.of[i] > 0;
+        lowers |= effect->stats.of[i] < 0;
+    }
+    return effect->stuns || effect->damage ? -1 : raises - lowers;
+}
+
 static bool is_hostile(const struct skill *skill) {
-    const struct effect *effect = skill->effect;
+    bool is_on_ground = skill->aim == GH__AIM__AIM_GROUND;
     if (skill->aim == GH__AIM__AIM_ENEMY || skill->damage) return true;
-    if (skill->aim == GH__AIM__AIM_GROUND) return !skill->heal;
-    return skill->aim == GH__AIM__AIM_SELF && skill->radius && effect && (effect->stuns || effect->damage);
+    if (skill->aim == GH__AIM__AIM_ALLY || (!is_on_ground && !skill->radius)) return false;
+    int worth = skill->effect ? worth_of(skill->effect) : 0;
+    return worth ? worth < 0 : is_on_ground && !skill->heal;
 }
 
 static bool suits(const struct entity *caster, const struct entity *target, bool wants_enemy) {
@@ -15,13 +26,11 @@ static bool suits(const struct entity *caster, const struct entity *target, bool
 }
 
 static void hit(struct entity *caster, struct entity *target, const struct skill *skill) {
-    if (skill->damage)
-        combat_strike(caster, target, skill->damage, skill->is.key);
-    else if (is_hostile(skill))
-        combat_provoke(caster, target);
+    if (skill->damage && !combat_strike(caster, target, skill->damage, skill->is.key)) return;
+    if (!skill->damage && is_hostile(skill)) combat_provoke(caster, target);
     if (skill->heal) combat_heal(caster, is_hostile(skill) ? caster : target, skill->heal, skill->is.key);
     if (!body_find(target->world, target->uid)) return;
-    if (skill->effect) effect_apply(caster, target, skill->effect);
+    if (skill->effect && !is_going_home(target)) effect_apply(caster, target, skill->effect);
     if (script_wants(content_of(caster->world), EVENT_HIT))
         script_notify(
             caster->world, caster->player,

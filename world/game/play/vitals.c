@@ -7,6 +7,12 @@ static int32_t clamped(int64_t value, int64_t least, int64_t most) {
     return (int32_t)MIN(MAX(value, least), most);
 }
 
+/* Lua's division and powers make 5.0 of 5. */
+static int64_t stat_in(const json_t *table, const char *name) {
+    double value = json_number_value(json_object_get(table, name));
+    return (int64_t)MIN(MAX(value, -STAT_LIMIT), STAT_LIMIT);
+}
+
 static void add_stats(int64_t *sum, const struct stats *stats, int64_t times) {
     for (size_t i = 0; i < STATS_MAX; i++) sum[i] += stats->of[i] * times;
 }
@@ -22,8 +28,7 @@ static void sum_player(const struct player *player, int64_t *sum) {
         if (!good->is_worn || !good->item || !good->item->slot) continue;
         add_stats(sum, &good->item->stats, 1);
         for (uint32_t i = 0; good->data && i < rules->stat_count; i++)
-            sum[i] +=
-                clamped(json_integer_value(json_object_get(good->data, rules->stat_names[i])), -STAT_LIMIT, STAT_LIMIT);
+            sum[i] += stat_in(good->data, rules->stat_names[i]);
     }
 }
 
@@ -35,10 +40,8 @@ static void consult_script(struct player *player, int64_t *sum) {
     for (uint32_t i = 0; i < rules->stat_count; i++)
         json_object_set_new(table, rules->stat_names[i], json_integer(sum[i]));
     struct call call = {EVENT_STATS, NULL, {AS_ENTITY(player->entity), AS_EDITED(&table)}};
-    for (uint32_t i = script_consult(&deal, &call) ? 0 : rules->stat_count; i < rules->stat_count; i++) {
-        double value = json_number_value(json_object_get(table, rules->stat_names[i]));
-        sum[i] = (int64_t)MIN(MAX(value, -STAT_LIMIT), STAT_LIMIT);
-    }
+    if (script_consult(&deal, &call))
+        for (uint32_t i = 0; i < rules->stat_count; i++) sum[i] = stat_in(table, rules->stat_names[i]);
     transaction_undo(&deal);
     json_decref(table);
 }
