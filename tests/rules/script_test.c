@@ -365,6 +365,17 @@ START_TEST(an_endless_loop_of_slow_library_calls_ends_after_a_few) {
 }
 END_TEST
 
+START_TEST(a_choice_of_numbers_matches_however_they_are_written) {
+    struct cluster *cluster =
+        ARENA("game.message('pace', { times = { type = 'number', one_of = { 0.5, 1.0, 2 } } }, function() end)");
+    struct player *mira = HERO(cluster);
+    DONE(hero_say(mira, "pace", "{\"times\":1}"));
+    DONE(hero_say(mira, "pace", "{\"times\":2.0}"));
+    REFUSED(hero_say(mira, "pace", "{\"times\":1.5}"), MALFORMED);
+    cluster_end(cluster);
+}
+END_TEST
+
 SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, slow_handlers_cannot_add_up_to_a_stall,
       a_dialogue_reads_as_straight_code_and_takes_one_answer,
       a_game_can_replace_the_damage_the_stats_and_who_may_go_where, a_game_of_tables_needs_only_its_own_messages,
@@ -374,4 +385,4 @@ SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, sl
       progress_stays_with_its_goal_when_goals_are_added_moved_or_dropped_for_a_while,
       check_names_the_file_and_line_of_a_mistake_and_the_nearest_name,
       a_class_or_property_that_looks_misspelt_gets_a_warning_and_the_game_still_loads,
-      an_endless_loop_of_slow_library_calls_ends_after_a_few)
+      an_endless_loop_of_slow_library_calls_ends_after_a_few, a_choice_of_numbers_matches_however_they_are_written)

@@ -64,19 +64,12 @@ static void tell(struct transaction *deal, const char *format, int64_t count, co
     free(text);
 }
 
-static bool fits(struct player *player, const struct item *item, int64_t count) {
-    struct transaction trial = {player->world, player};
-    bool given = value_give(&trial, estate_of(player), item, count, (struct reason){""});
-    transaction_undo(&trial);
-    return given;
-}
-
 /* Found by trial, so that the value layer stays the only judge of room. */
 static int64_t most_that_fits(struct player *player, const struct item *item, int64_t wanted) {
-    if (fits(player, item, wanted)) return wanted;
+    if (value_fits(player->world, estate_of(player), item, wanted)) return wanted;
     int64_t fitting = 0;
     for (int64_t too_many = wanted, tried = 1; tried < too_many; tried = MAX((fitting + too_many) / 2, fitting + 1))
-        *(fits(player, item, tried) ? &fitting : &too_many) = tried;
+        *(value_fits(player->world, estate_of(player), item, tried) ? &fitting : &too_many) = tried;
     return fitting;
 }
 
@@ -105,11 +98,7 @@ static int64_t take(struct transaction *deal, const struct item *item, int64_t w
         return count && value_take(deal, estate, item, count, reason) ? count : 0;
     }
     const struct good *held = estate_unique(estate, bytes_of(id));
-    if (!held || held->item != item) return 0;
-    struct good good = good_copy(held);
-    value_remove(deal, estate, &good, reason);
-    good_free(&good);
-    return 1;
+    return held && held->item == item && value_pass(deal, &(struct passage){estate, NULL, reason}, held, 1);
 }
 
 /* `first` is the character's oldest order. `item` is NULL if the game no longer has it. */

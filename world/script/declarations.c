@@ -164,7 +164,7 @@ uint32_t check_duration(lua_State *lua, int index) {
     while (units[unit] && strcmp(units[unit], word) != 0) unit++;
     if (!units[unit]) raise_error(lua, "a time is a number and then \"seconds\", \"minutes\" or \"hours\"");
     double ms = luaL_checknumber(lua, index) * unit_ms[unit / 2];
-    if (!(ms >= 0 && ms <= 30 * 86400000.0)) raise_error(lua, "a time must be from 0 to 30 days");
+    if (!(ms >= 0 && ms <= SECONDS_MAX * 1000.0)) raise_error(lua, "a time must be from 0 to 30 days");
     return (uint32_t)fmax(round(ms), TICK_MS);
 }
 

@@ -45,17 +45,11 @@ GETTER(owner, push_entity(lua, body->kind == GH__KIND__KIND_PET || body->kind ==
 
 static int entity_stat(lua_State *lua) {
     const struct entity *entity = check_entity(lua, 1);
-    const struct rules *rules = script_of(lua)->content->rules;
-    struct nearest nearest = {.wrong = luaL_checkstring(lua, 2)};
     struct problem problem;
-    for (uint32_t i = 0; i < rules->stat_count; i++) {
-        if (strcmp(rules->stat_names[i], nearest.wrong) != 0) continue;
-        lua_pushinteger(lua, body_of(entity)->stats.of[i]);
-        return 1;
-    }
-    for (uint32_t i = 0; i < rules->stat_count; i++) nearest_offer(&nearest, rules->stat_names[i]);
-    fail_unknown(&problem, "stat", &nearest);
-    raise_error(lua, "%s", problem.text);
+    uint32_t stat = rules_stat(script_of(lua)->content->rules, luaL_checkstring(lua, 2), &problem);
+    if (stat == STATS_MAX) raise_error(lua, "%s", problem.text);
+    lua_pushinteger(lua, body_of(entity)->stats.of[stat]);
+    return 1;
 }
 
 static int entity_distance(lua_State *lua) {

@@ -46,10 +46,7 @@ static int holder_has(lua_State *lua) {
 static int holder_has_room(lua_State *lua) {
     struct estate *estate = check_estate(lua, 1);
     const struct item *item = check_definition(lua, 2, DEFINE_ITEM);
-    struct transaction trial = {running_deal(lua)->world};
-    bool fits = value_give(&trial, estate, item, check_count(lua, 3), (struct reason){"trial"});
-    transaction_undo(&trial);
-    lua_pushboolean(lua, fits);
+    lua_pushboolean(lua, value_fits(running_deal(lua)->world, estate, item, check_count(lua, 3)));
     return 1;
 }
 
@@ -76,17 +73,11 @@ static int move_goods(lua_State *lua, struct estate *from, struct estate *to, in
         sent.with = to->player ? dbids[0] : to->holding->key;
         received.with = from->player ? dbids[1] : from->holding->key;
     }
-    if (value_check_count(deal, count) && count_at(lua, from, index) < count)
-        transaction_refuse(deal, GH__CODE__CODE_NOT_ENOUGH, "There is not enough %s.",
-                           item ? item->is.title : "of that");
-    while (count > 0 && !deal->code) {
-        struct good good = good_copy(item ? estate_good(from, item) : unique_at(lua, from, index));
-        good.count = MIN(good.count, count);
-        count -= good.count;
-        if (to) value_is_free(deal, &good);
-        if (value_remove(deal, from, &good, sent) && to) value_put(deal, to, &good, received);
-        good_free(&good);
-    }
+    const struct passage passage = {from, to, sent, received};
+    if (item)
+        value_pass_any(deal, &passage, item, count);
+    else
+        value_pass(deal, &passage, unique_at(lua, from, index), count);
     return unless_doomed(lua, 0);
 }
 
@@ -104,7 +95,6 @@ static int holder_items(lua_State *lua) {
     EACH (const struct good, good, &estate->goods) {
         if (good->item && good->item->class == ITEM_EXPERIENCE) continue;
         json_t *listed = good_to_json(good);
-        if (good->is_worn) json_object_set(listed, "worn", json_true());
         if (good_is_bound(good)) json_object_set(listed, "bound", json_true());
         json_array_append_new(items, listed);
     }

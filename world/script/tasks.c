@@ -155,10 +155,6 @@ static struct player *player_in(const struct task *task, uint64_t handle) {
     return player && player->entity && player->entity->body ? player : NULL;
 }
 
-static struct hero *hero_of(const struct player *player) {
-    return &body_of(player->entity)->hero;
-}
-
 /* With no question, that the dialogue is over. */
 static void tell_question(const struct task *task, struct player *listener, const json_t *question) {
     const struct entity *speaker = body_find(listener->world, task->speaker);

@@ -109,20 +109,12 @@ static bool announce(struct player *const *players, uint32_t count, const char *
     return true;
 }
 
-bool social_announce_to(struct player *player, const char *text, struct problem *problem) {
-    return announce(&player, 1, text, problem);
-}
-
-bool social_announce_in(struct world *world, const char *text, struct problem *problem) {
-    return announce(world->players, world->player_count, text, problem);
-}
-
 void chat_announce_here(struct shard *shard, json_t *letter) {
     const char *text = letter_text(letter, "text");
     struct problem problem;
     bool is_valid = announce(NULL, 0, text, &problem);
     for (struct world *world = shard->worlds; is_valid && world; world = world->by_id.next)
-        social_announce_in(world, text, &problem);
+        announce(world->players, world->player_count, text, &problem);
     mail_answer(shard->store, shard->commit.shard, letter,
                 is_valid ? json_object() : json_pack("{ss}", "error", problem.text));
 }

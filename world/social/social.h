@@ -20,8 +20,6 @@ void social_player_inspect(const struct player *player, json_t *details);
 /* 0 if the player is in none. No two parties ever have the same id. */
 uint32_t social_party_id(const struct player *player);
 
-/* To everybody in the cluster, in one world, or to one player. False, and nothing is sent, if the text is not one
- * line of up to CHAT_BYTES_MAX, or too many announcements to the cluster wait for Redis. */
+/* To everybody in the cluster. False, and nothing is sent, if the text is not one line of up to CHAT_BYTES_MAX, or too
+ * many announcements wait for Redis. */
 bool social_announce(struct shard *shard, const char *text, struct problem *problem);
-bool social_announce_in(struct world *world, const char *text, struct problem *problem);
-bool social_announce_to(struct player *player, const char *text, struct problem *problem);

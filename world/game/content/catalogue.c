@@ -1,6 +1,5 @@
 /* The Catalogue of proto/rpg.proto. Protobuf fields concatenate, so it is encoded an entry at a time, in parts. */
 #include "world/game/content/content.h"
-#include "world/script/script.h"
 
 enum { PART_BYTES = 64 << 10 };
 
@@ -40,7 +39,7 @@ static void add_item(struct content *content, const struct item *item) {
     info.sprite = (char *)item->is.sprite;
     info.stack = item->stack;
     info.slot = (char *)item->slot;
-    info.usable = item->heal || item->mana || item->effect || script_handles(&item->is, EVENT_USE);
+    info.usable = item_is_usable(item);
     info.pet = item->class == ITEM_PET;
     info.mount = item->class == ITEM_MOUNT;
     info.sells_for = item->sells_for;

@@ -68,6 +68,19 @@ const void *content_need(const struct content *content, enum definition_kind kin
     return NULL;
 }
 
+bool item_is_usable(const struct item *item) {
+    return item->heal || item->mana || item->effect || script_handles(&item->is, EVENT_USE);
+}
+
+uint32_t rules_stat(const struct rules *rules, const char *name, struct problem *problem) {
+    for (uint32_t stat = 0; stat < rules->stat_count; stat++)
+        if (strcmp(rules->stat_names[stat], name) == 0) return stat;
+    struct nearest nearest = {.wrong = name};
+    for (uint32_t stat = 0; stat < rules->stat_count; stat++) nearest_offer(&nearest, rules->stat_names[stat]);
+    fail_unknown(problem, "stat", &nearest);
+    return STATS_MAX;
+}
+
 uint32_t rules_level(const struct rules *rules, int64_t experience) {
     uint32_t level = 1;
     EACH (const int64_t, begins, &rules->levels) {

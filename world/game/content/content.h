@@ -10,6 +10,7 @@
 #include <uthash.h>
 
 enum { KEY_MAX = 40, TEXT_BYTES_MAX = 4096, STATS_MAX = 16, GOALS_MAX = 8, LEVELS_MAX = 1000 };
+enum { SECONDS_MAX = 30 * 86400 };
 
 /* The most of anything: every such number is exact in JSON, in JavaScript and in Redis's Lua, and so are sums of them.
  */
@@ -240,6 +241,11 @@ bool fail_unknown(struct problem *problem, const char *noun, const struct neares
 /* The key must be new, and valid UTF-8. */
 void *content_define(struct content *content, enum definition_kind kind, const char *key);
 void *content_keep(struct content *content, void *memory);
+
+bool item_is_usable(const struct item *item);
+
+/* STATS_MAX, with a problem that suggests the nearest, if the game has no such stat. */
+uint32_t rules_stat(const struct rules *rules, const char *name, struct problem *problem);
 
 uint32_t rules_level(const struct rules *rules, int64_t experience);
 

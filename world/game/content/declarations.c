@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-enum { POINTS_MAX = 100000000, SECONDS_MAX = 30 * 86400, REACH_MAX = 32, USUAL_TOP_LEVEL = 50 };
+enum { POINTS_MAX = 100000000, REACH_MAX = 32, USUAL_TOP_LEVEL = 50 };
 
 #define AT(type, member) offsetof(struct type, member)
 #define TITLE \
@@ -16,13 +16,15 @@ enum { POINTS_MAX = 100000000, SECONDS_MAX = 30 * 86400, REACH_MAX = 32, USUAL_T
     { "level", read_number, AT(type, level), 1, LEVELS_MAX, 1 }
 #define STAT(type, name, stat, least, fallback) \
     { name, read_number, AT(type, stats.of[stat]), least, POINTS_MAX, fallback }
-#define PRICES                                                                   \
-    {"price", read_amount, AT(item, price), 1, AMOUNT_MAX},                      \
-        {"sells_for", read_amount, AT(item, sells_for), 0, AMOUNT_MAX}, {        \
-        "currency", read_reference, AT(item, currency), .refers_to = DEFINE_ITEM \
-    }
 #define BINDS \
     { "binds", read_choice, AT(item, binds), .choices = "never|worn|always" }
+/* clang-format off */
+#define OF_ALL_THAT_FILLS_A_SLOT                                               \
+    TITLE, TEXT, SPRITE, BINDS, LEVEL(item),                                   \
+    {"price", read_amount, AT(item, price), 1, AMOUNT_MAX},                    \
+    {"sells_for", read_amount, AT(item, sells_for), 0, AMOUNT_MAX},            \
+    {"currency", read_reference, AT(item, currency), .refers_to = DEFINE_ITEM}
+/* clang-format on */
 
 static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -150,12 +152,7 @@ static const struct field place_fields[] = {
 };
 
 static const struct field item_fields[] = {
-    TITLE,
-    TEXT,
-    SPRITE,
-    PRICES,
-    BINDS,
-    LEVEL(item),
+    OF_ALL_THAT_FILLS_A_SLOT,
     {"stack", read_number, AT(item, stack), 1, POINTS_MAX, 99},
     {"unique", read_flag, AT(item, is_unique)},
     {"slot", read_text, AT(item, slot)},
@@ -174,12 +171,7 @@ static const struct field currency_fields[] = {
 };
 
 static const struct field pet_fields[] = {
-    TITLE,
-    TEXT,
-    SPRITE,
-    PRICES,
-    BINDS,
-    LEVEL(item),
+    OF_ALL_THAT_FILLS_A_SLOT,
     STAT(item, "attack", STAT_ATTACK, 0, 0),
     {"range", read_number, AT(item, range), 1, REACH_MAX, 1},
     {"attack_seconds", read_seconds, AT(item, blow_ms), 0.05, SECONDS_MAX, 1.5},
@@ -187,12 +179,7 @@ static const struct field pet_fields[] = {
 };
 
 static const struct field mount_fields[] = {
-    TITLE,
-    TEXT,
-    SPRITE,
-    PRICES,
-    BINDS,
-    LEVEL(item),
+    OF_ALL_THAT_FILLS_A_SLOT,
     STAT(item, "speed", STAT_SPEED, 0, 50),
     {"stats", read_stats, AT(item, stats)},
     {0},

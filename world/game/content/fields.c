@@ -108,14 +108,8 @@ bool read_amounts(struct reading *reading, const struct field *field, json_t *va
 }
 
 uint32_t field_stat(struct reading *reading, const char *name) {
-    const struct rules *rules = reading->content->rules;
-    struct nearest nearest = {.wrong = reading->culprit = name};
-    for (uint32_t stat = 0; stat < rules->stat_count; stat++) {
-        if (strcmp(rules->stat_names[stat], name) == 0) return stat;
-        nearest_offer(&nearest, rules->stat_names[stat]);
-    }
-    fail_unknown(reading->problem, "stat", &nearest);
-    return STATS_MAX;
+    reading->culprit = name;
+    return rules_stat(reading->content->rules, name, reading->problem);
 }
 
 bool read_stats(struct reading *reading, const struct field *field, json_t *value, void *into) {

@@ -43,6 +43,11 @@ bool message_check_declaration(json_t *fields, struct problem *problem) {
     return true;
 }
 
+/* 1 and 1.0 are one number to Lua and to JavaScript. */
+static bool is_same(const json_t *a, const json_t *b) {
+    return json_is_number(a) && json_is_number(b) ? json_number_value(a) == json_number_value(b) : json_equal(a, b);
+}
+
 static bool check_value(const char *name, const struct shape *shape, json_t *value, struct problem *problem) {
     static const char *const nouns[] = {"a whole number", "a number", "true or false", "text"};
     const bool fits[] = {json_is_integer(value), json_is_number(value), json_is_boolean(value), json_is_string(value)};
@@ -53,7 +58,7 @@ static bool check_value(const char *name, const struct shape *shape, json_t *val
         return fail(problem, "\"%s\" must be at %s %.16g%s.", name, measure < shape->least ? "least" : "most",
                     measure < shape->least ? shape->least : shape->most, is_text ? " bytes long" : "");
     for (size_t i = 0; i < json_array_size(shape->choices); i++)
-        if (json_equal(value, json_array_get(shape->choices, i))) return true;
+        if (is_same(value, json_array_get(shape->choices, i))) return true;
     return !shape->choices || fail(problem, "\"%s\" is none of its choices.", name);
 }
 

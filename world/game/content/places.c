@@ -46,7 +46,7 @@ static bool add_spawner(struct reading *reading, struct place *place, const stru
     struct spawner *spawner = LIST_ADD(struct spawner, &place->spawners, id, monster, area, 1, monster->respawn_ms);
     return read_property(reading, object, (struct field){"count", read_number, 0, 1, SPAWNER_COUNT_MAX},
                          &spawner->count) &&
-           read_property(reading, object, (struct field){"respawn", read_seconds, 0, 0, 30 * 86400},
+           read_property(reading, object, (struct field){"respawn", read_seconds, 0, 0, SECONDS_MAX},
                          &spawner->respawn_ms);
 }
 

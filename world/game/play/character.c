@@ -35,6 +35,12 @@ void game_character_free(struct player *player) {
     free(character);
 }
 
+bool character_has_level(struct transaction *deal, const struct player *player, uint32_t level,
+                         const struct definition *wanted) {
+    return character_level(player) >= level ||
+           transaction_refuse(deal, GH__CODE__CODE_NOT_READY, "%s needs level %u.", wanted->title, level);
+}
+
 /* A new character that starts with nothing is not written until it has something. */
 static void bring_up_to_date(struct player *player) {
     const struct rules *rules = content_of(player->world)->rules;
@@ -220,11 +226,7 @@ void game_player_inspect(const struct player *player, json_t *details) {
     social_player_inspect(player, details);
     if (!body) return;
     json_t *inventory = must(json_array());
-    EACH (const struct good, good, &estate_of(player)->goods) {
-        json_t *listed = good_to_json(good);
-        if (good->is_worn) json_object_set(listed, "worn", json_true());
-        json_array_append_new(inventory, listed);
-    }
+    EACH (const struct good, good, &estate_of(player)->goods) json_array_append_new(inventory, good_to_json(good));
     json_object_set_new(details, "level", json_integer(body->level));
     if (can_fight(player->entity)) json_object_set_new(details, "health", json_integer(body->health));
     json_object_set_new(details, "inventory", inventory);

@@ -19,12 +19,20 @@ static inline struct estate *estate_of(const struct player *player) {
     return &character_of(player)->estate;
 }
 
+static inline struct hero *hero_of(const struct player *player) {
+    return &body_of(player->entity)->hero;
+}
+
 static inline uint32_t character_level(const struct player *player) {
     const struct content *content = content_of(player->world);
     return rules_level(content->rules, estate_count(estate_of(player), content->experience));
 }
 
 /* character.c */
+
+/* If not, the deal is doomed. */
+bool character_has_level(struct transaction *deal, const struct player *player, uint32_t level,
+                         const struct definition *wanted);
 
 /* Gives the entity its body, if the game has a script, and takes it away. `vitals` may be NULL. */
 void character_embody(struct player *player, json_t *vitals);

@@ -92,8 +92,7 @@ bool companion_summon(struct transaction *deal, struct player *player, const str
         return transaction_refuse(deal, GH__CODE__CODE_NOT_ALLOWED, "%s is neither a pet nor a mount.", item->is.title);
     if (!estate_count(estate, item))
         return transaction_refuse(deal, GH__CODE__CODE_NOT_ENOUGH, "You have no %s.", item->is.title);
-    if (!dismiss && character_level(player) < item->level)
-        return transaction_refuse(deal, GH__CODE__CODE_NOT_READY, "%s needs level %u.", item->is.title, item->level);
+    if (!dismiss && !character_has_level(deal, player, item->level, &item->is)) return false;
     if (!transaction_touch(deal, estate)) return false;
     if (json_equal(*out, item->is.name) == dismiss) json_replace(out, dismiss ? NULL : json_incref(item->is.name));
     return true;

@@ -1,11 +1,6 @@
 /* Using and wearing. */
 #include "world/game/play/rules.h"
 
-static bool has_level(struct transaction *deal, const struct item *item) {
-    return character_level(deal->actor) >= item->level ||
-           transaction_refuse(deal, GH__CODE__CODE_NOT_READY, "%s needs level %u.", item->is.title, item->level);
-}
-
 static void take_effect(struct world *world, const struct action *action) {
     const struct item *item = action->definition;
     struct entity *user = entity_find(world, action->subject);
@@ -19,12 +14,12 @@ static void take_effect(struct world *world, const struct action *action) {
 static bool use(struct transaction *deal, const struct good *good) {
     const struct item *item = good->item;
     struct entity *user = deal->actor->entity;
-    if (!item->heal && !item->mana && !item->effect && !script_handles(&item->is, EVENT_USE))
+    if (!item_is_usable(item))
         return transaction_refuse(deal, GH__CODE__CODE_NOT_ALLOWED, "%s cannot be used.", item->is.title);
     if (is_stunned(user)) return transaction_refuse(deal, GH__CODE__CODE_BUSY, "You are stunned.");
     if (cooldown_runs(user, &item->is))
         return transaction_refuse(deal, GH__CODE__CODE_COOLING_DOWN, "%s is not ready.", item->is.title);
-    if (!has_level(deal, item)) return false;
+    if (!character_has_level(deal, deal->actor, item->level, &item->is)) return false;
     if (!item->is_kept) value_remove(deal, estate_of(deal->actor), good, (struct reason){"use"});
     transaction_then(deal, (struct action){take_effect, AT_ONCE, user->uid, .definition = item});
     if (item->effect) transaction_then(deal, effect_undoing(user, item->effect));
@@ -71,7 +66,8 @@ enum request_result on_equip(const struct request *request) {
         good->is_worn = false;
     else if (!good->item->slot)
         transaction_refuse(&deal, GH__CODE__CODE_NOT_ALLOWED, "%s cannot be worn.", good->item->is.title);
-    else if (has_level(&deal, good->item) && transaction_touch(&deal, estate))
+    else if (character_has_level(&deal, request->player, good->item->level, &good->item->is) &&
+             transaction_touch(&deal, estate))
         put_on(estate, good);
     return transaction_finish(&deal);
 }

@@ -35,7 +35,7 @@ bool quest_is_offered(const struct player *player, const struct quest *quest) {
 }
 
 void quests_list_offered(struct player *player) {
-    struct buffer *offered = &body_of(player->entity)->hero.offered;
+    struct buffer *offered = &hero_of(player)->offered;
     uint32_t level = character_level(player);
     offered->size = 0;
     EACH_DEFINITION (const struct quest, quest, content_of(player->world), DEFINE_QUEST)

@@ -90,7 +90,7 @@ void report_character(struct player *player, const struct estate *before) {
     static const struct estate nothing;
     const struct content *content = content_of(player->world);
     const struct estate *estate = estate_of(player);
-    const struct buffer *offered = &body_of(player->entity)->hero.offered;
+    const struct buffer *offered = &hero_of(player)->offered;
     struct report report = {0};
     Gh__Character told = GH__CHARACTER__INIT;
     if (!player_is_connected(player)) return;

@@ -109,8 +109,7 @@ static bool may_cast(struct transaction *deal, const struct entity *caster, cons
     const struct body *body = caster->body;
     if (skill->is_for_monsters)
         return transaction_refuse(deal, GH__CODE__CODE_UNDEFINED, "This game has no such skill.");
-    if (body->level < skill->level)
-        return transaction_refuse(deal, GH__CODE__CODE_NOT_READY, "%s needs level %u.", skill->is.title, skill->level);
+    if (!character_has_level(deal, caster->player, skill->level, &skill->is)) return false;
     if (body->cast.skill || is_stunned(caster))
         return transaction_refuse(deal, GH__CODE__CODE_BUSY, "You cannot cast now.");
     if (cooldown_runs(caster, &skill->is))

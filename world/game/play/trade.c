@@ -15,10 +15,6 @@ struct trade {
     uint32_t revision;
 };
 
-static struct hero *hero_of(const struct player *player) {
-    return &body_of(player->entity)->hero;
-}
-
 static void free_offer(struct buffer *offer) {
     EACH (struct good, good, offer) good_free(good);
     buffer_free(offer);

@@ -13,8 +13,9 @@ static bool is_count(const json_t *number, int64_t least, int64_t most) {
 }
 
 json_t *good_to_json(const struct good *good) {
-    return must(json_pack("{sOsIsO*sO*sO*}", "what", good->name, "count", (json_int_t)good->count, "id", good->id,
-                          "data", good->data, "bound", good->is_bound ? json_true() : NULL));
+    return must(json_pack("{sOsIsO*sO*sO*sO*}", "what", good->name, "count", (json_int_t)good->count, "id", good->id,
+                          "data", good->data, "worn", good->is_worn ? json_true() : NULL, "bound",
+                          good->is_bound ? json_true() : NULL));
 }
 
 bool good_from_json(struct good *good, json_t *json, const struct content *content) {

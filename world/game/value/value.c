@@ -106,29 +106,39 @@ bool value_give(struct transaction *deal, struct estate *to, const struct item *
     return !deal->code;
 }
 
-bool value_take(struct transaction *deal, struct estate *from, const struct item *item, int64_t count,
-                struct reason reason) {
-    if (value_check_count(deal, count) && estate_count(from, item) < count) refuse_lack(deal, item->is.title);
+bool value_fits(struct world *world, struct estate *to, const struct item *item, int64_t count) {
+    struct transaction trial = {world};
+    bool fits = value_give(&trial, to, item, count, (struct reason){"trial"});
+    transaction_undo(&trial);
+    return fits;
+}
+
+bool value_pass(struct transaction *deal, const struct passage *passage, const struct good *held, int64_t count) {
+    if (!value_check_count(deal, count)) return false;
+    if (!held || held->count < count) return refuse_lack(deal, "of that");
+    struct good good = good_copy(held);
+    good.count = count;
+    if (passage->to) value_is_free(deal, &good);
+    if (value_remove(deal, passage->from, &good, passage->sent) && passage->to)
+        value_put(deal, passage->to, &good, passage->received);
+    good_free(&good);
+    return !deal->code;
+}
+
+bool value_pass_any(struct transaction *deal, const struct passage *passage, const struct item *item, int64_t count) {
+    if (value_check_count(deal, count) && estate_count(passage->from, item) < count) refuse_lack(deal, item->is.title);
     while (count > 0 && !deal->code) {
-        struct good good = good_copy(estate_good(from, item));
-        good.count = MIN(good.count, count);
-        value_remove(deal, from, &good, reason);
-        count -= good.count;
-        good_free(&good);
+        const struct good *held = estate_good(passage->from, item);
+        int64_t some = MIN(held->count, count);
+        value_pass(deal, passage, held, some);
+        count -= some;
     }
     return !deal->code;
 }
 
-bool value_grant(struct transaction *deal, struct player *player, const char *what, int64_t count,
-                 struct reason reason) {
-    const struct item *item = value_definition(deal, DEFINE_ITEM, bytes_of(what));
-    return item && value_give(deal, &character_of(player)->estate, item, count, reason);
-}
-
-bool value_revoke(struct transaction *deal, struct player *player, const char *what, int64_t count,
-                  struct reason reason) {
-    const struct item *item = value_definition(deal, DEFINE_ITEM, bytes_of(what));
-    return item && value_take(deal, &character_of(player)->estate, item, count, reason);
+bool value_take(struct transaction *deal, struct estate *from, const struct item *item, int64_t count,
+                struct reason reason) {
+    return value_pass_any(deal, &(struct passage){from, NULL, reason}, item, count);
 }
 
 static const struct good *find_chosen(struct transaction *deal, const struct estate *from, const Gh__Goods *goods) {

@@ -10,11 +10,18 @@ bool value_give(struct transaction *deal, struct estate *to, const struct item *
 bool value_take(struct transaction *deal, struct estate *from, const struct item *item, int64_t count,
                 struct reason reason);
 
-/* The same for a player, by the key of an item, a currency or "experience". */
-bool value_grant(struct transaction *deal, struct player *player, const char *what, int64_t count,
-                 struct reason reason);
-bool value_revoke(struct transaction *deal, struct player *player, const char *what, int64_t count,
-                  struct reason reason);
+/* Whether giving it would succeed. */
+bool value_fits(struct world *world, struct estate *to, const struct item *item, int64_t count);
+
+/* From one estate to another, which nothing bound may go to, or with a NULL `to` into nothing. */
+struct passage {
+    struct estate *from, *to;
+    struct reason sent, received;
+};
+
+/* Some of one good, which points into `from` or is NULL; and so many of an item, whichever goods that takes. */
+bool value_pass(struct transaction *deal, const struct passage *passage, const struct good *held, int64_t count);
+bool value_pass_any(struct transaction *deal, const struct passage *passage, const struct item *item, int64_t count);
 
 /* A new good, which the caller frees. A unique one gets its id and its rolls, and must have a count of 1. */
 struct good value_mint(struct world *world, const struct item *item, int64_t count);
