@@ -317,8 +317,8 @@ START_TEST(an_area_that_only_slows_reaches_foes_one_that_only_blesses_reaches_fr
     DONE(CAST(mira, "jab", .target = ox));
     DONE(CAST(mira, "shrine", .x = 5, .y = 5));
     AWAIT(cluster, gh_view_find(mira->client, ox)->x < 8);
-    ck_assert(look_of(mira, ox)->health == 90 && look_of(mira, ox)->n_effects == 1);
-    ck_assert_str_eq(look_of(mira, ox)->effects[0], "rooted");
+    const Gh__Look *look = gh_view_find(mira->client, ox)->look;
+    ck_assert(look->health == 90 && look->n_effects == 1 && strcmp(look->effects[0], "rooted") == 0);
     ck_assert(VITALS(mira)->n_effects == 1 && has_timer(VITALS(mira)->effects, 1, "blessed"));
     cluster_end(cluster);
 }
