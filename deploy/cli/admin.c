@@ -133,7 +133,8 @@ void admin_record(struct admin *admin, const char *action, uint64_t dbid, const 
 }
 
 static bool holds_a_name(const char *field) {
-    static const char *const fields[] = {"name", "account", "map", "host", "version", "key"};
+    static const char *const fields[] = {"name", "account", "map",        "host",    "version",
+                                         "key",  "subject", "ban_reason", "likeness"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(field, fields[i]) == 0) return true;
     return false;

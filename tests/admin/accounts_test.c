@@ -53,6 +53,8 @@ START_TEST(an_export_has_the_account_and_no_secret) {
     assert_contains(letter_text(json_array_get(json_object_get(character, "events"), 0), "address"), "127.0.0.1");
     ck_assert(!strstr(text, "argon2") && !strstr(text, "\"Bo\""));
     json_decref(result);
+    DONE(cluster, "ban", "Mira", "--reason", "007");
+    assert_contains(DONE(cluster, "export", "Mira"), "\"ban_reason\":\"007\"");
     cluster_end(cluster);
 }
 END_TEST

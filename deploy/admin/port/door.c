@@ -20,28 +20,30 @@ static bool token_is_good(const char *token, const char *where, struct problem *
                 where, TOKEN_SIZE_MIN, TOKEN_SIZE_MAX);
 }
 
-/* Written aside and then linked, so that the file is never seen half made. */
-static void make_token(const char *path) {
-    char token[2 * TOKEN_BYTES + 1], *aside = text_format("%s.XXXXXX", path);
-    random_hex(token, sizeof token);
+/* Written aside and then linked, so that the file is never seen half made. Returns the cause of a failure, or 0. */
+static int make_token(const char *folder, const char *path) {
+    char token[2 * TOKEN_BYTES + 1];
+    if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST) return errno;
+    char *aside = text_format("%s.XXXXXX", path);
     int file = mkostemp(aside, O_CLOEXEC);
+    bool is_kept = file >= 0 && dprintf(file, "%s\n", random_hex(token, sizeof token)) > 0 && fsync(file) == 0 &&
+                   (link(aside, path) == 0 || errno == EEXIST);
+    int cause = is_kept ? 0 : errno;
     if (file >= 0) {
-        bool is_kept = dprintf(file, "%s\n", token) > 0 && fsync(file) == 0 && link(aside, path) == 0;
-        (void)is_kept; /* Reading it tells. */
         unlink(aside);
         close(file);
     }
     free(aside);
+    return cause;
 }
 
 static bool read_token(struct door *door, const char *folder, struct problem *problem) {
     char *path = text_format("%s/admin-token", folder), line[2 * TOKEN_SIZE_MAX] = "";
-    mkdir(folder, S_IRWXU);
-    if (access(path, F_OK) != 0) make_token(path);
-    FILE *file = fopen(path, "re");
+    int cause = access(path, F_OK) == 0 ? 0 : make_token(folder, path);
+    FILE *file = cause ? NULL : fopen(path, "re");
     bool is_read =
         file || fail(problem, "cannot keep a token in %s: %s. Choose another --dir, or give --admin-token-file", path,
-                     strerror(errno));
+                     strerror(cause ? cause : errno));
     if (file && !fgets(line, sizeof line, file)) *line = 0;
     if (file) fclose(file);
     door->token = must(strndup(line, strcspn(line, " \t\r\n")));
