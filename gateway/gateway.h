@@ -42,7 +42,7 @@ struct gateway {
     uint64_t now_ms;
 
     struct uid_array tickets;
-    struct session *sessions, *unplaced, *outbox;
+    struct session *sessions, *unplaced, *answers, *news;
     uint32_t session_count, sessions_max, playing;
     struct tally addresses;
     struct line line;

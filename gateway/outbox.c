@@ -2,24 +2,27 @@
 
 #include <utlist.h>
 
-void outbox_forget(struct session *session) {
-    if (session->outbox_prev) DL_DELETE2(session->gateway->outbox, session, outbox_prev, outbox_next);
-    session->outbox_prev = NULL;
-}
+enum { NEWS_AT_LEAST_EVERY = 16 }; /* So that those who ask for nothing are never starved. */
 
-static void release(struct session *session) {
-    outbox_forget(session);
-    session->connection->transport->write(session->connection);
+void outbox_forget(struct session *session) {
+    if (session->outbox) DL_DELETE2(*session->outbox, session, outbox_prev, outbox_next);
+    session->outbox = NULL;
 }
 
 void outbox_add(struct session *session, bool is_answer) {
-    if (is_answer)
-        release(session);
-    else if (!session->outbox_prev)
-        DL_APPEND2(session->gateway->outbox, session, outbox_prev, outbox_next);
+    struct session **outbox = is_answer ? &session->gateway->answers : &session->gateway->news;
+    if (session->outbox == outbox || (session->outbox && !is_answer)) return;
+    outbox_forget(session);
+    session->outbox = outbox;
+    DL_APPEND2(*outbox, session, outbox_prev, outbox_next);
 }
 
 bool outbox_release(struct gateway *gateway, uint32_t count) {
-    for (; count && gateway->outbox; count--) release(gateway->outbox);
-    return gateway->outbox;
+    for (; count && (gateway->answers || gateway->news); count--) {
+        bool takes_news = !gateway->answers || (gateway->news && count % NEWS_AT_LEAST_EVERY == 0);
+        struct session *session = takes_news ? gateway->news : gateway->answers;
+        outbox_forget(session);
+        session->connection->transport->write(session->connection);
+    }
+    return gateway->answers || gateway->news;
 }

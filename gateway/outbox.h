@@ -1,4 +1,4 @@
-/* gateway/outbox.h: the order in which clients are written to. Answers go at once. Mere news waits its turn, and if
+/* gateway/outbox.h: the order in which clients are written to. Answers go first. Mere news waits its turn, and if
  * more comes meanwhile, the Ticks share one write; so a gateway that falls behind writes less often and loses nothing.
  */
 #pragma once

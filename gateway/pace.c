@@ -8,7 +8,7 @@ enum {
     FIRST_READ_US = 18000, /* Before the tick. Most is read here, so that the last read is short. */
     PASS_ON_US = 11000,    /* A gateway with no time to sleep passes on whatever it reads from here on. */
     LAST_READ_US = 7000,
-    WRITE_SPELL_US = 6000,
+    WRITE_SPELL_US = 4000,
     RELEASED_AT_ONCE = 256,
 };
 

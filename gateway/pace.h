@@ -3,7 +3,7 @@
  * Requests only count at the shards' next tick, which falls at the same instant in every process (node_now_us()). A
  * busy gateway therefore sleeps through the tick unless a server speaks, wakes twice near its end to read, and passes
  * everything on in one batch. When it cannot write as fast as news comes, it goes back to its loop now and then, so
- * that answers overtake the Ticks that wait (outbox.h). */
+ * that requests still make their tick, and answers overtake the Ticks that wait (outbox.h). */
 #pragma once
 #include "common/node.h"
 #include "gateway/gateway.h"

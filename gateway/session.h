@@ -28,10 +28,11 @@ struct session {
 
     struct placement *placement; /* From its Login on. */
     struct waiter *waiter;       /* While it is in the login queue (line.h). */
+    struct session **outbox;     /* The list that it waits in to be written to, if any (outbox.h). */
     struct session *prev, *next, *unplaced_prev, *unplaced_next, *outbox_prev, *outbox_next;
 };
 
-/* Both are for answers, which leave at once. The first gives room for the body of one frame. */
+/* Both are for answers, which leave first. The first gives room for the body of one frame. */
 uint8_t *session_frame(struct session *session, uint32_t id, uint32_t seq, size_t size);
 void session_send_bytes(struct session *session, const uint8_t *frames, size_t size);
 
