@@ -66,9 +66,10 @@ end
 local function check_entry(request, account)
   local refusal = refusal_for(account)
   if refusal then return refusal end
+  refusal = lib.check_admission(request, account)
+  if not (refusal and request.resume) then return refusal end
   local character = lib.key('character', account.characters:match('%d+'))
-  if request.resume and redis.pcall('HEXISTS', character, 'session') == 1 then return nil end
-  return lib.check_admission(request, account)
+  return redis.pcall('HEXISTS', character, 'session') ~= 1 and refusal or nil
 end
 
 ---@param request LoginRequest
@@ -125,9 +126,10 @@ end
 
 ---@param dbid string
 ---@param name Name
-local function claim_name(dbid, name)
+---@param ... string Further names and values for the character.
+local function claim_name(dbid, name, ...)
   redis.call('HSET', lib.key('names'), name.key, dbid)
-  redis.call('HSET', lib.key('character', dbid), 'name', name.shown)
+  redis.call('HSET', lib.key('character', dbid), 'name', name.shown, ...)
   if not name.likeness then return end
   local others = redis.call('HGET', lib.key('likenesses'), name.likeness)
   redis.call('HSET', lib.key('likenesses'), name.likeness, others and others .. ' ' .. dbid or dbid)
@@ -173,12 +175,10 @@ local function register(request, name, account_key, proof, value)
   name = name or name_after(account_key and 'player-' or 'guest-', dbid)
   account_key = account_key or name.key
   redis.call('HSET', lib.key('account', account_key), 'format', lib.FORMAT, 'name', name.shown, 'characters', dbid,
-    'generation', 1, 'created', lib.now_ms(), proof, value)
-  redis.call('HSET', lib.key('character', dbid), 'format', lib.FORMAT, 'account', account_key, 'epoch', 0, 'version', 0,
-    'data', '')
-  claim_name(dbid, name)
+    'generation', '1', 'created', string.format('%d', lib.now_ms()), proof, value)
+  claim_name(dbid, name, 'format', lib.FORMAT, 'account', account_key, 'epoch', '0', 'version', '0', 'data', '')
   store_token(request, account_key, { characters = dbid, generation = '1', [proof] = value })
-  return lib.place(dbid, request)
+  return lib.place(dbid, request, { name = name.shown, account = account_key })
 end
 
 --- The guest that the request's token belongs to, or nil and the answer to give.
@@ -212,8 +212,7 @@ local function upgrade(request, guest_key, name, account_key, proof, value)
   redis.call('HSET', key, 'name', name.shown, proof, value)
   redis.call('ZREM', lib.key('guests'), dbid)
   redis.call('HDEL', lib.key('names'), guest_key)
-  redis.call('HSET', lib.key('character', dbid), 'account', account_key)
-  claim_name(dbid, name)
+  claim_name(dbid, name, 'account', account_key)
   local id = redis.call('HGET', lib.key('character', dbid), 'session')
   if id then
     redis.call('HDEL', lib.key('online'), guest_key)

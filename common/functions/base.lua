@@ -55,7 +55,7 @@ end
 ---@param kind string
 ---@return string
 function lib.next_id(kind)
-  return string.format('%d', redis.call('HINCRBY', lib.key('counters'), kind, 1))
+  return string.format('%d', redis.call('HINCRBY', lib.key('counters'), kind, '1'))
 end
 
 --- Redis's wall clock. It dates things and ages out leftovers; no lease or fence depends on it.
@@ -86,7 +86,7 @@ end
 ---@param kind string
 ---@param ... string Names and values.
 function lib.event(kind, ...)
-  redis.call('XADD', lib.key('events'), 'MAXLEN', '~', 100000, '*', 'event', kind, ...)
+  redis.call('XADD', lib.key('events'), 'MAXLEN', '~', '100000', '*', 'event', kind, ...)
 end
 
 --- Returns how many processes got the letter.

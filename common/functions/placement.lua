@@ -68,17 +68,22 @@ function lib.check_wish(map, table_id)
   if table_id ~= '0' and not rules.tables then return lib.refuse('NOT_ALLOWED', 'This map has no tables.') end
 end
 
---- The world for a map and table that has room, or nil if one must be opened, or false if the table is full.
+--- The oldest world for a map and table that has room, or nil if one must be opened, or false if the table is full.
+--- A full world is taken off the list until somebody leaves it, so a login costs the same among any number of them.
 ---@param map string
 ---@param table_id string
 ---@param capacity integer 0 for no limit.
 ---@return string|false|nil
 local function world_with_room(map, table_id, capacity)
-  local worlds = redis.call('SMEMBERS', lib.key('worlds', map, table_id))
-  for _, world in ipairs(worlds) do
-    if capacity == 0 or redis.call('SCARD', lib.key('world', world, 'sessions')) < capacity then return world end
+  local worlds = lib.key('worlds', map, table_id)
+  while true do
+    local world = redis.call('ZRANGE', worlds, '0', '0')[1]
+    if not world or capacity == 0 or redis.call('SCARD', lib.key('world', world, 'sessions')) < capacity then
+      return world
+    end
+    if table_id ~= '0' then return false end
+    redis.call('ZREM', worlds, world)
   end
-  if table_id ~= '0' and worlds[1] then return false end
 end
 
 ---@param map string
@@ -87,7 +92,7 @@ end
 local function open_world(map, table_id)
   local world = lib.next_id('world')
   redis.call('HSET', lib.key('world', world), 'map', map, 'table', table_id)
-  redis.call('SADD', lib.key('worlds', map, table_id), world)
+  redis.call('ZADD', lib.key('worlds', map, table_id), world, world)
   redis.call('SADD', lib.key('worlds'), world)
   return world
 end
@@ -105,7 +110,8 @@ local function destination(character, session, wish)
   return lib.game() or '', '0'
 end
 
---- Records a new route. Returns the session as it now is, or nil and the answer to give.
+--- Records a new route, but for the character's new epoch and session, which the caller stores. Returns the session as
+--- it now is, or nil and the answer to give.
 ---@param dbid string
 ---@param character table<string, string>
 ---@param session table<string, string>?
@@ -130,8 +136,7 @@ local function route(dbid, character, session, wish)
   world = world or open_world(map, table_id)
   if moves then lib.assign_world(world, shard) end
   local id = session and character.session or lib.next_id('session')
-  local epoch = string.format('%d', character.epoch + 1)
-  local key = lib.key('session', id)
+  local now = string.format('%d', lib.now_ms())
   if session then
     lib.unlist_session(id, session, session.world ~= world)
     if session.shard ~= shard then
@@ -140,14 +145,13 @@ local function route(dbid, character, session, wish)
   else
     redis.call('HSET', lib.key('online'), character.name, id)
   end
-  redis.call('HSET', key, 'account', character.account, 'name', character.name, 'dbid', dbid,
-    'gateway', session and session.gateway or '', 'since', session and session.since or lib.now_ms(),
+  redis.call('HSET', lib.key('session', id), 'account', character.account, 'name', character.name, 'dbid', dbid,
+    'gateway', session and session.gateway or '', 'since', session and session.since or now,
     'shard', shard, 'world', world, 'map', map, 'table', table_id, 'state', 'placing')
-  redis.call('HSET', lib.key('character', dbid), 'epoch', epoch, 'session', id)
   redis.call('SADD', lib.key('world', world, 'sessions'), id)
   redis.call('SADD', lib.key('shard', shard, 'sessions'), id)
-  redis.call('ZADD', lib.key('unsettled'), lib.now_ms(), id)
-  character.epoch, character.session = epoch, id
+  redis.call('ZADD', lib.key('unsettled'), now, id)
+  character.epoch, character.session = string.format('%d', character.epoch + 1), id
   return { shard = shard, world = world, map = map, table = table_id }
 end
 
@@ -156,10 +160,11 @@ end
 ---@return table<string, string>?
 local function character_of(dbid)
   local fields = redis.pcall('HMGET', lib.key('character', dbid), 'format', 'name', 'account', 'epoch', 'session',
-    'map', 'connection')
-  if fields.err or fields[1] ~= lib.FORMAT or not (fields[2] and fields[3] and tonumber(fields[4])) then return nil end
+    'map', 'connection', 'connections')
+  if fields.err or fields[1] ~= lib.FORMAT then return nil end
+  if not (fields[2] and fields[3] and tonumber(fields[4]) and tonumber(fields[8] or 0)) then return nil end
   return { name = fields[2], account = fields[3], epoch = fields[4], session = fields[5] or nil,
-    map = fields[6] or nil, connection = fields[7] or '0' }
+    map = fields[6] or nil, connection = fields[7] or '0', connections = fields[8] or '0' }
 end
 
 local function damaged()
@@ -170,21 +175,27 @@ end
 ---@param character table<string, string>
 ---@param session table<string, string>?
 ---@param wish {map: string, table: string}?
-local function answer_with_route(dbid, character, session, wish)
+---@param connection string? The number of a connection that is new.
+local function answer_with_route(dbid, character, session, wish, connection)
   if not (session and HELD[session.state] and lib.is_alive(session.shard)) then
     local refusal
     session, refusal = route(dbid, character, session, wish)
     if not session then return refusal end
   end
+  redis.call('HSET', lib.key('character', dbid), 'epoch', character.epoch, 'session', character.session,
+    'connections', connection or character.connections)
   return { 'result', 'ok', 'dbid', dbid, 'session', character.session, 'epoch', character.epoch,
-    'shard', session.shard:sub(7), 'world', session.world, 'map', session.map, 'table', session.table }
+    'shard', session.shard:sub(7), 'world', session.world, 'map', session.map, 'table', session.table,
+    'connection', connection or '0', 'wish_map', wish and wish.map or '' }
 end
 
 --- Places a new connection of a character. One that a live shard holds stays there, and that shard sees to the wish.
 ---@param dbid string
 ---@param request LoginRequest
-function lib.place(dbid, request)
-  local character = character_of(dbid)
+---@param created {name: string, account: string}? Of a character that this call has made.
+function lib.place(dbid, request, created)
+  local character = created and { name = created.name, account = created.account, epoch = '0', connections = '0' }
+    or character_of(dbid)
   if not character then return damaged() end
   local session = character.session and lib.hash(lib.key('session', character.session))
   local wish
@@ -199,14 +210,11 @@ function lib.place(dbid, request)
       return lib.refuse('FULL', 'That table is full.')
     end
   end
-  local answer = not session and lib.await_turn(dbid, request) or answer_with_route(dbid, character, session, wish)
-  if answer[2] ~= 'ok' then return answer end
-  if not session and lib.known.has_line then lib.end_wait(dbid) end
   -- The number only counts once a shard attaches it, so a call that is repeated late displaces nobody.
-  local connection = redis.call('HINCRBY', lib.key('character', dbid), 'connections', 1)
-  for _, value in ipairs({ 'connection', connection, 'wish_map', wish and wish.map or '' }) do
-    answer[#answer + 1] = value
-  end
+  local connection = string.format('%d', character.connections + 1)
+  local answer = not session and lib.await_turn(dbid, request)
+    or answer_with_route(dbid, character, session, wish, connection)
+  if answer[2] == 'ok' and not session and lib.known.has_line then lib.end_wait(dbid) end
   return answer
 end
 

@@ -17,7 +17,9 @@ end
 function lib.unlist_session(id, session, leaves_world)
   redis.call('SREM', lib.key('shard', session.shard, 'sessions'), id)
   if not leaves_world or session.world == '' then return end
-  redis.call('SREM', lib.key('world', session.world, 'sessions'), id)
+  if redis.call('SREM', lib.key('world', session.world, 'sessions'), id) == 1 then
+    redis.call('ZADD', lib.key('worlds', session.map, session.table), session.world, session.world)
+  end
   if not lib.is_running(session.world) then lib.close_if_empty(session.world) end
 end
 

@@ -7,7 +7,7 @@ function lib.close_if_empty(world)
   if redis.call('EXISTS', lib.key('world', world, 'sessions')) == 1 then return false end
   local record = lib.hash(lib.key('world', world))
   if record then
-    redis.call('SREM', lib.key('worlds', record.map, record.table), world)
+    redis.call('ZREM', lib.key('worlds', record.map, record.table), world)
     redis.call('SREM', lib.key('shard', record.shard, 'worlds'), world)
     redis.call('SREM', lib.key('worlds'), world)
     redis.call('DEL', lib.key('world', world), lib.key('world', world, 'snapshot'))

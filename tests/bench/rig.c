@@ -69,6 +69,7 @@ struct cluster *rig_prepare(struct cluster_options options) {
 struct cluster *rig_start(struct cluster *cluster) {
     move_to(SERVERS_CORE);
     cluster_start_servers(cluster);
+    redis_text(cluster, "CONFIG SET auto-aof-rewrite-min-size 64mb"); /* The default, which the harness lowers. */
     move_to(BOTS_CORE);
     return cluster;
 }

@@ -31,6 +31,28 @@ START_TEST(a_table_is_one_world_apart_from_everyone_else) {
 }
 END_TEST
 
+START_TEST(a_full_world_takes_nobody_until_somebody_leaves_it) {
+    struct cluster *cluster =
+        CLUSTER(TWO_MAPS, .files = {{"game.lua", "game.map('field', { entry = true, tables = true, capacity = 2 })"}});
+    struct player *players[5];
+    for (size_t i = 0; i < COUNT_OF(players); i++) {
+        players[i] = LOGIN(cluster, .map = "field");
+        for (size_t other = 0; other < i; other++)
+            ck_assert((players[i]->welcome->world_id == players[other]->welcome->world_id) == (i / 2 == other / 2));
+    }
+    player_logout(players[0]);
+    ck_assert_uint_eq(LOGIN(cluster, .map = "field")->welcome->world_id, players[1]->welcome->world_id);
+    ck_assert_uint_eq(LOGIN(cluster, .map = "field")->welcome->world_id, players[4]->welcome->world_id);
+
+    struct player *seated = LOGIN(cluster, .map = "field", .table = 9);
+    LOGIN(cluster, .map = "field", .table = 9);
+    ck_assert_int_eq(REFUSAL(cluster, .map = "field", .table = 9), GH__CODE__CODE_FULL);
+    player_logout(seated);
+    ck_assert_uint_eq(LOGIN(cluster, .map = "field", .table = 9)->welcome->world_id, seated->welcome->world_id);
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(a_new_world_opens_on_the_least_loaded_shard) {
     struct cluster *cluster = CLUSTER(0);
     for (int i = 0; i < 3; i++) LOGIN(cluster, .table = 1);
@@ -138,7 +160,8 @@ START_TEST(a_login_waits_for_servers_that_come_late) {
 }
 END_TEST
 
-SUITE("placement", a_table_is_one_world_apart_from_everyone_else, a_new_world_opens_on_the_least_loaded_shard,
-      an_empty_world_closes_and_leaves_no_key, a_map_that_the_game_lacks_is_refused_and_registers_nobody,
-      coming_back_to_the_same_map_keeps_the_tile, a_second_login_with_a_password_gets_its_wish,
-      players_start_only_on_open_tiles, gateways_on_one_host_share_the_port, a_login_waits_for_servers_that_come_late)
+SUITE("placement", a_table_is_one_world_apart_from_everyone_else, a_full_world_takes_nobody_until_somebody_leaves_it,
+      a_new_world_opens_on_the_least_loaded_shard, an_empty_world_closes_and_leaves_no_key,
+      a_map_that_the_game_lacks_is_refused_and_registers_nobody, coming_back_to_the_same_map_keeps_the_tile,
+      a_second_login_with_a_password_gets_its_wish, players_start_only_on_open_tiles,
+      gateways_on_one_host_share_the_port, a_login_waits_for_servers_that_come_late)
