@@ -3,7 +3,7 @@
 #pragma once
 #include "world/shard/player.h"
 
-enum { REQUESTS_PER_TICK = 10, PLAYER_QUEUE_FIRST = 512, PLAYER_QUEUE_MAX = 32 << 10 };
+enum { REQUESTS_PER_TICK = 10, PLAYER_QUEUE_FIRST = 128, PLAYER_QUEUE_MAX = 32 << 10 };
 
 struct request {
     struct player *player; /* It has an entity, and is connected. */
