@@ -109,6 +109,21 @@ START_TEST(a_game_can_replace_the_damage_the_stats_and_who_may_go_where) {
 }
 END_TEST
 
+START_TEST(a_move_that_has_no_way_reaches_no_handler) {
+    struct cluster *cluster =
+        CLUSTER(.maps = {{"hall", .rows = "..#.\n", .objects = "<object type='spawn' x='0' y='0'/>"}},
+                .files = {{"game.lua",
+                           "game.map('hall', { entry = true })\nlocal asked = 0\n"
+                           "game.on('move', function(p, to) asked = asked + 1 p:tell(asked .. ' to ' .. to.x) end)"}});
+    struct player *mira = LOGIN(cluster, 0);
+    REFUSED(TRY(mira, Move, move, .x = 3), UNREACHABLE);
+    player_send(mira, MESSAGE(Gh__Move, gh__move, .x = 1));
+    AWAIT(cluster, player_sees_at(mira, mira, 1, 0) && hero_was_told(mira, " to 1"));
+    ck_assert(hero_was_told(mira, "1 to 1") && !hero_was_told(mira, " to 3"));
+    cluster_end(cluster);
+}
+END_TEST
+
 START_TEST(a_game_of_tables_needs_only_its_own_messages) {
     struct cluster *cluster =
         CLUSTER(.shards = 2, .maps = {{"hall", 8, 8}},
@@ -378,8 +393,8 @@ END_TEST
 
 SUITE("script", a_failed_handler_ends_alone_with_its_line_and_leaves_nothing, slow_handlers_cannot_add_up_to_a_stall,
       a_dialogue_reads_as_straight_code_and_takes_one_answer,
-      a_game_can_replace_the_damage_the_stats_and_who_may_go_where, a_game_of_tables_needs_only_its_own_messages,
-      of_two_shards_that_empty_one_record_at_once_only_one_does,
+      a_game_can_replace_the_damage_the_stats_and_who_may_go_where, a_move_that_has_no_way_reaches_no_handler,
+      a_game_of_tables_needs_only_its_own_messages, of_two_shards_that_empty_one_record_at_once_only_one_does,
       a_reload_ends_what_waits_cleanly_and_a_bad_one_changes_nothing,
       a_reload_may_drop_items_and_maps_move_walls_and_upgrade_characters,
       progress_stays_with_its_goal_when_goals_are_added_moved_or_dropped_for_a_while,

@@ -21,22 +21,22 @@ static enum request_result on_ping(const struct request *request) {
 }
 
 static enum path_result search(struct player *player, struct tile goal, uint32_t effort) {
-    const struct shard *shard = player->world->shard;
+    struct shard *shard = player->world->shard;
     uint64_t spent_before = shard->search_effort_spent;
-    enum path_result result = walk_to(player->entity, goal, effort);
+    enum path_result result = walk_plan(player->entity, goal, effort, &shard->planned);
     player->search_credit -= (int32_t)(shard->search_effort_spent - spent_before);
     return result;
 }
 
+/* The rules are asked last, so they hear of a Move once, and only if it can be walked. */
 static enum request_result on_move(const struct request *request) {
     const Gh__Move *move = request->message;
     struct player *player = request->player;
-    const struct tile goal = {(uint16_t)move->x, (uint16_t)move->y};
+    const struct tile from = player->entity->at, goal = {(uint16_t)move->x, (uint16_t)move->y};
     enum path_result result = PATH_UNREACHABLE;
     if (map_is_open(player->world->map, move->x, move->y)) {
         if (player->search_credit <= 0) return REQUEST_WAITS;
         bool is_calm = shard_may_search(player->world->shard);
-        if (!game_may_walk(player, request->seq, goal)) return REQUEST_TAKEN;
         result = search(player, goal, is_calm ? LONGEST_SEARCH : SHORT_SEARCH);
         if (result == PATH_TOO_COSTLY && !is_calm) return REQUEST_WAITS;
     }
@@ -44,6 +44,8 @@ static enum request_result on_move(const struct request *request) {
         player_refuse(player, request->seq, GH__CODE__CODE_UNREACHABLE,
                       result == PATH_TOO_COSTLY ? "The way there is too long to find. Walk somewhere nearer."
                                                 : "There is no way to that tile.");
+    else if (game_may_walk(player, request->seq, goal) && tile_equal(player->entity->at, from))
+        walk_along(player->entity, &player->world->shard->planned);
     return REQUEST_TAKEN;
 }
 

@@ -183,6 +183,7 @@ void shard_free(struct shard *shard) {
     uid_list_free(&shard->unsettled);
     uid_list_free(&shard->hurried);
     pathfinder_free(shard->pathfinder);
+    path_free(&shard->planned);
     buffer_free(&shard->scratch);
     free(shard);
 }

@@ -33,6 +33,7 @@ struct shard {
     bool is_saving_positions;
 
     struct pathfinder *pathfinder;
+    struct path planned; /* For the Move that is being taken. */
     uint64_t search_effort_spent;
     bool searched_too_much; /* In the last tick. */
     uint64_t requests_taken;

@@ -5,19 +5,31 @@
 
 enum { DIAGONAL_PER_1000 = 1414 };
 
-enum path_result walk_to(struct entity *entity, struct tile goal, uint32_t effort) {
-    struct world *world = entity->world;
+enum path_result walk_plan(const struct entity *entity, struct tile goal, uint32_t effort, struct path *path) {
+    const struct world *world = entity->world;
     if (tile_equal(entity->at, goal)) {
-        walk_stop(entity);
+        path->count = 0;
         return PATH_FOUND;
     }
     uint32_t left = effort;
-    enum path_result result = path_find(world->shard->pathfinder, world->map, entity->at, goal, &left, &entity->path);
+    enum path_result result = path_find(world->shard->pathfinder, world->map, entity->at, goal, &left, path);
     world->shard->search_effort_spent += effort - left;
-    if (result == PATH_FOUND && !entity->is_listed_walking) {
+    return result;
+}
+
+void walk_along(struct entity *entity, struct path *path) {
+    const struct path old = entity->path;
+    entity->path = *path;
+    *path = old;
+    if (is_walking(entity) && !entity->is_listed_walking) {
         entity->is_listed_walking = true;
-        uid_list_add(&world->walkers, entity->uid);
+        uid_list_add(&entity->world->walkers, entity->uid);
     }
+}
+
+enum path_result walk_to(struct entity *entity, struct tile goal, uint32_t effort) {
+    enum path_result result = walk_plan(entity, goal, effort, &entity->path);
+    if (result == PATH_FOUND) walk_along(entity, &entity->path);
     return result;
 }
 

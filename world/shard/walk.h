@@ -6,6 +6,10 @@
  * and counts against the shard's allowance for the tick. */
 enum path_result walk_to(struct entity *entity, struct tile goal, uint32_t effort);
 
+/* The same in two steps. The second leaves the entity's old path in `path`, so that its memory is used again. */
+enum path_result walk_plan(const struct entity *entity, struct tile goal, uint32_t effort, struct path *path);
+void walk_along(struct entity *entity, struct path *path);
+
 void walk_stop(struct entity *entity);
 
 static inline bool is_walking(const struct entity *entity) {
