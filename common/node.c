@@ -3,12 +3,13 @@
 #include "common/log.h"
 #include "common/mail.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sodium.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { FAREWELL_TICKS = TICKS_PER_S, WATCHDOG_S = 30 };
+enum { FAREWELL_TICKS = TICKS_PER_S, WATCHDOG_S = 30, HEAP_KEPT = 4 << 20 };
 
 uint64_t node_now_us(const struct node *node) {
     return uv_hrtime() / 1000 + node->clock_shift_us;
@@ -196,6 +197,9 @@ bool node_open(struct node *node) {
     struct problem problem = {"libsodium cannot start"};
     struct rlimit files;
     signal(SIGPIPE, SIG_IGN);
+    /* Or each tick's batches would be given back to the kernel, and faulted in again. */
+    mallopt(M_MMAP_THRESHOLD, HEAP_KEPT);
+    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
