@@ -1,5 +1,5 @@
-/* gateway/certificate.h: the TLS certificate and its key. When their files change, new connections get the new pair
- * and old ones carry on. Files that are half written, or do not match, leave the old pair in use. */
+/* gateway/certificate.h: the gateway's side of a TLS handshake. When the certificate's files change, new connections
+ * get the new pair and old ones carry on. */
 #pragma once
 #include "common/settings.h"
 

@@ -1,4 +1,4 @@
-gateway_dependencies = [common, dependency('liburing'), dependency('libwebsockets'), dependency('openssl')]
+gateway_dependencies = [common, dependency('liburing'), dependency('libwebsockets')]
 gateway_library = static_library('gateway',
   'certificate.c',
   'delivery.c',

@@ -23,7 +23,11 @@ union option_value {
 
 static json_t *option_json(const struct option_row *row, const union option_value *value) {
     if (row->kind == OPTION_SWITCH) return json_boolean(value->on);
-    return row->kind == OPTION_NUMBER ? json_integer(value->number) : json_string_nocheck(value->text);
+    if (row->kind == OPTION_NUMBER) return json_integer(value->number);
+    if (row->kind != OPTION_CHOICE) return json_string_nocheck(value->text);
+    const char *word = row->fallback;
+    for (uint32_t i = 0; i < value->number; i++) word += strcspn(word, "|") + 1;
+    return json_stringn(word, strcspn(word, "|"));
 }
 
 static bool knows_all(const struct command *command, json_t *given, struct problem *problem) {
@@ -58,7 +62,8 @@ json_t *command_arguments(const struct command *command, json_t *given, struct p
     for (const struct option_row *row = command->parameters; good && row->name; row++) {
         const json_t *value = json_object_get(given, row->name);
         char *dumped = value && !json_is_string(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
-        const char *text = dumped ? dumped : value ? json_string_value(value) : row->fallback;
+        const char *fallback = row->kind == OPTION_CHOICE ? NULL : row->fallback;
+        const char *text = dumped ? dumped : value ? json_string_value(value) : fallback;
         if (text)
             good = add_argument(arguments, command, row, text, problem);
         else if (row - command->parameters < command->required)

@@ -18,7 +18,7 @@ struct command {
     const char *name, *summary;
     const char *details; /* For its --help. May be NULL. */
 
-    /* Ends at a row without a name; `offset` and `users` stay 0, and no kind is a choice. On a command line the first
+    /* Ends at a row without a name; `offset` and `users` stay 0. A choice has no default. On a command line the first
      * `words` of them are given by position, of which the first `required` must be, and the rest as flags. */
     struct option_row parameters[PARAMETERS_MAX + 1];
     int words, required;

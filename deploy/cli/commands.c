@@ -18,6 +18,8 @@
 /* A parameter without a default is absent from the arguments unless it is given. */
 #define TEXT(name, about) \
     { name, OPTION_TEXT, .help = (about) }
+#define CHOICE(name, words, about) \
+    { name, OPTION_CHOICE, .fallback = (words), .help = (about) }
 #define SWITCH(name, about) \
     { name, OPTION_SWITCH, .help = (about) }
 #define NUMBER(name, from, to, about) \
@@ -53,7 +55,7 @@ const struct command commands[] = {
          NUMBER("world", 1, UINT32_MAX, "Only in this world"),
          TEXT("shard", "Only on this shard, such as world-2"),
          TEXT("gateway", "Only through this gateway, such as gateway-1"),
-         TEXT("state", "Only placing, playing, away, released or lost"),
+         CHOICE("state", "placing|playing|away|released|lost", "Only placing, playing, away, released or lost"),
          TEXT("address", "Only from this address"),
          NUMBER("limit", 1, UINT32_MAX, "Stop after finding this many")}},
     {"worlds", "List the open worlds", .run = worlds_run, .print = worlds_print},
@@ -66,7 +68,8 @@ const struct command commands[] = {
      .words = 1, .required = 1, .parameters = {TEXT("id", "As `gatehold status` shows it, such as world-2")}},
     {"restart", "Replace the processes under `up` one by one, with nobody logged out", .run = restart_run, .recorded = true,
      .details = "Each new process runs the program that is now on disk. If one cannot start, the old ones stay.",
-     .print = restart_print, .words = 1, .parameters = {TEXT("role", "Only gateway, login, world or admin")}},
+     .print = restart_print, .words = 1,
+     .parameters = {CHOICE("role", "gateway|login|world|admin", "Only gateway, login, world or admin")}},
     {"rebalance", "Move worlds from busy shards to idle ones", .run = rebalance_run, .recorded = true, .print = rebalance_print,
      .parameters = {SWITCH("dry_run", "Only show what would move")}},
 
@@ -77,7 +80,11 @@ const struct command commands[] = {
     {"admin", "Serve the console, the HTTP API and the metrics", .main = admin_main},
     {"top", "Watch the processes' load, live", .main = top_main},
     {"events", "List logins, moves between shards and admins' actions", .run = events_run, .print = events_print,
-     .words = 1, .parameters = {NAME, TEXT("event", "Only this kind, such as login, move or admin"), PAGING}},
+     .words = 1, .parameters = {
+         NAME,
+         CHOICE("event", "login|logout|move|admin|password|upgrade|guest expired|process gone|world moved",
+                "Only this kind, such as login, move or admin"),
+         PAGING}},
     {"history", "Follow a character or an item through the ledger, or export it", .run = history_run,
      .print = history_print, .words = 1, .parameters = {
          NAME,
@@ -129,7 +136,7 @@ const struct command commands[] = {
      .words = 1, .parameters = {TEXT("file", "A new file for it; without one it is printed")}},
     {"bots", "Put load on a cluster, and report latency and CPU", .main = bots_command},
     {"probe", "Succeed if a server on this host is ready, for health checks", .run = probe_run,
-     .words = 1, .required = 1, .parameters = {TEXT("role", "One of gateway, login and world")}},
+     .words = 1, .required = 1, .parameters = {CHOICE("role", "gateway|login|world", "One of gateway, login and world")}},
     {0},
 };
 /* clang-format on */

@@ -55,7 +55,8 @@ struct flags {
 static void add_flag(struct flags *flags, struct option_row row) {
     size_t member = row.kind == OPTION_SWITCH ? offsetof(struct flag_value, on) : offsetof(struct flag_value, text);
     row.offset = flags->count * sizeof(struct flag_value) + member;
-    if (row.kind == OPTION_NUMBER) row.kind = OPTION_TEXT;
+    if (row.kind == OPTION_CHOICE) row.fallback = NULL;
+    if (row.kind != OPTION_SWITCH) row.kind = OPTION_TEXT;
     flags->rows[flags->count++] = row;
 }
 

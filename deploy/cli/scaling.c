@@ -248,18 +248,14 @@ static json_t *restart(struct turn *turn) {
     static const char *const order[] = {"world", "login", "gateway", "admin"};
     const char *only = letter_text(turn->arguments, "role");
     json_t *replaced = json_array();
-    bool going = true, is_role = false, has_admin = false;
+    bool going = true, has_admin = false;
     for (size_t i = 0; going && i < COUNT_OF(order); i++) {
         if (*only && strcmp(only, order[i]) != 0) continue;
-        is_role = true;
         going =
             strcmp(order[i], "admin") == 0 ? replace_admin(turn, &has_admin) : replace_all(turn, order[i], replaced);
     }
     size_t count = json_array_size(replaced);
-    if (!is_role)
-        going = fail(turn->problem, "role is one of gateway, login, world and admin, not \"%s\"", only);
-    else if (going && !count && !has_admin)
-        going = fail(turn->problem, "`gatehold up` runs no %s process", only);
+    if (going && !count && !has_admin) going = fail(turn->problem, "`gatehold up` runs no %s process", only);
     json_t *result = going ? json_pack("{sOsb}", "replaced", replaced, "admin", has_admin) : NULL;
     json_decref(replaced);
     if (!result) return NULL;

@@ -144,8 +144,9 @@ START_TEST(beyond_loopback_it_needs_tls) {
     assert_contains(FAILED(cluster, "admin", "--admin-listen", "192.0.2.1"), "in the clear");
     assert_contains(FAILED(cluster, "admin", "--admin-listen", "192.0.2.1", "--admin-proxy-ends-tls"), "cannot listen");
     assert_contains(FAILED(cluster, "admin", "--admin-token", "secret"), "16 to 256");
-    assert_contains(FAILED(cluster, "admin", "--admin-certificate", pem), "cannot use");
-    assert_contains(FAILED(cluster, "admin", "--admin-certificate", cluster->config), "cannot use");
+    assert_contains(FAILED(cluster, "admin", "--admin-certificate", pem), "No such file");
+    assert_contains(FAILED(cluster, "admin", "--admin-certificate", cluster->config),
+                    "cannot be read as a PEM certificate");
     succeeded(RUN(cluster, "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
                   "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", pem));
     server_start(&cluster->redis);
@@ -174,7 +175,7 @@ START_TEST(a_renewed_certificate_is_taken_up_and_a_broken_one_is_not) {
     succeeded(RUN(cluster, "cp", new, live));
     AWAIT(cluster, is_trusted(&port, new));
     scratch_write(&cluster->scratch, "live.pem", "-----BEGIN");
-    while (!file_has(port.command.err_path, "The old pair stays")) ck_assert(is_trusted(&port, new));
+    while (!file_has(port.command.err_path, "The old certificate stays")) ck_assert(is_trusted(&port, new));
     port_close(&port);
     cluster_end(cluster);
 }

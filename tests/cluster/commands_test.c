@@ -30,7 +30,9 @@ START_TEST(status_sessions_and_worlds_show_the_route_of_every_player) {
     row = json_array_get(json_object_get(printed_json(GATEHOLD(cluster, "worlds", "--json")), "worlds"), 0);
     ck_assert_uint_eq(letter_number(row, "id"), mira->welcome->world_id);
     ck_assert_uint_eq(letter_number(row, "players"), 1);
-    assert_done(GATEHOLD(cluster, "probe", "login"));
+    assert_done(GATEHOLD(cluster, "probe", "Login"));
+    assert_refused(GATEHOLD(cluster, "probe", "wrld"), "one of gateway|login|world");
+    assert_refused(GATEHOLD(cluster, "sessions", "--state", "playng"), "one of placing|playing");
     server_stop(&cluster->logins[0]);
     assert_refused(GATEHOLD(cluster, "probe", "login"), "no login process");
     cluster_end(cluster);

@@ -104,7 +104,7 @@ START_TEST(a_secret_comes_from_a_file_reaches_children_and_leaves_the_command_li
     char secret[] = "--cluster-key=abc";
     scratch_open(&scratch);
     clearenv();
-    setenv("GATEHOLD_REDIS_FILE", scratch_write(&scratch, "url", "redis://:pw@host\r\n"), 1);
+    setenv("GATEHOLD_REDIS_FILE", scratch_write(&scratch, "url", "\xef\xbb\xbf redis://:pw@host\r\n"), 1);
     ck_assert(LOAD(secret, "--log-format", "json"));
     ck_assert_str_eq(secret, "--cluster-key=***");
     settings_export(&settings);

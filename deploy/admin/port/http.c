@@ -1,7 +1,7 @@
 #include "deploy/admin/port/http.h"
 
+#include "common/key_pair.h"
 #include "common/log.h"
-#include "deploy/admin/port/certificate.h"
 
 #include <libwebsockets.h>
 #include <pthread.h>
@@ -36,7 +36,7 @@ struct exchange {
 
 struct server {
     const struct api *api;
-    struct admin_certificate certificate;
+    struct key_pair pair;
     struct lws_context *context;
     struct lws_vhost *host;
     struct exchange *exchanges;
@@ -171,13 +171,18 @@ static int on_readable(struct server *server, int fd) {
     return 0;
 }
 
+static int present(SSL *tls, void *pair) {
+    key_pair_refresh(pair);
+    return key_pair_present(pair, tls);
+}
+
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
     if (!wsi) return 0;
     struct server *server = lws_context_user(lws_get_context(wsi));
     struct exchange *exchange = lws_get_opaque_user_data(wsi);
     switch (reason) {
     case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
-        if (server->certificate.holder) admin_certificate_install(&server->certificate, user);
+        if (server->pair.holder) SSL_CTX_set_cert_cb(user, present, &server->pair);
         return 0;
     case LWS_CALLBACK_RAW_RX_FILE: return on_readable(server, lws_get_socket_fd(wsi));
     case LWS_CALLBACK_HTTP:
@@ -213,9 +218,8 @@ static bool watch(struct server *server, int fd) {
 static bool start(struct server *server, int signals, struct problem *problem) {
     static const struct lws_protocols protocols[] = {{.name = "admin", .callback = on_event}, {0}};
     const struct settings *settings = server->api->settings;
-    char *certificate = settings->admin_certificate, *key = *settings->admin_key ? settings->admin_key : certificate;
-    server->certificate = (struct admin_certificate){certificate, key};
-    if (*certificate && !admin_certificate_read(&server->certificate, problem)) return false;
+    const char *certificate = settings->admin_certificate;
+    if (*certificate && !key_pair_open(&server->pair, "admin", certificate, settings->admin_key, problem)) return false;
     struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS,
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
@@ -231,7 +235,7 @@ static bool start(struct server *server, int signals, struct problem *problem) {
     if (*certificate) {
         info.options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
         info.ssl_cert_filepath = certificate;
-        info.ssl_private_key_filepath = key;
+        info.ssl_private_key_filepath = server->pair.key_path;
     }
     lws_set_log_level(LLL_ERR, log_library);
     return ((server->context = lws_create_context(&info)) &&
@@ -255,6 +259,6 @@ bool http_serve(const struct api *api, int listener, int signals, const char *gr
     }
     if (server.context) lws_context_destroy(server.context);
     advance_all(&server);
-    SSL_CTX_free(server.certificate.holder);
+    key_pair_close(&server.pair);
     return has_started;
 }
