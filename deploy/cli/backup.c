@@ -2,10 +2,10 @@
 
 #include "common/mail.h"
 #include "deploy/cli/own_redis.h"
+#include "deploy/cli/workspace.h"
 #include "deploy/supervisor/spawn.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -15,14 +15,14 @@
 
 #define LABEL "gatehold-backup"
 #define MARK "restoring" /* While this key is there, no server joins. */
-enum { FORMAT = 1, DATABASES = 16, KEYS_AT_ONCE = 500, OPEN_FOLDERS = 4 };
+enum { FORMAT = 1, DATABASES = 16, KEYS_AT_ONCE = 500 };
 
 struct job {
     const struct settings *settings;
     struct problem *problem;
     const char *file;
     bool force;
-    char *scratch; /* A folder, by its absolute path. */
+    struct workspace scratch;
     struct own_redis cluster, copy;
     char *copy_prefix;
     uint64_t keys;
@@ -52,18 +52,6 @@ static bool all_done(struct admin *admin, size_t count, struct problem *problem)
     return done;
 }
 
-static bool make_scratch(struct job *job, const char *beside) {
-    char *pattern = text_format("%s.XXXXXX", beside);
-    if (!mkdtemp(pattern) || !(job->scratch = realpath(pattern, NULL)))
-        fail(job->problem, "cannot write beside %s: %s", beside, strerror(errno));
-    free(pattern);
-    return job->scratch;
-}
-
-static int remove_entry(const char *path, const struct stat *status UNUSED, int kind UNUSED, struct FTW *at UNUSED) {
-    return remove(path);
-}
-
 static struct job job_begin(const json_t *arguments, const struct admin *admin, struct problem *problem) {
     return (struct job){admin->settings, problem, letter_text(arguments, "file"),
                         json_is_true(json_object_get(arguments, "force"))};
@@ -78,8 +66,7 @@ static json_t *job_end(struct job *job, bool done, const char *verb) {
     admin_done(characters);
     own_redis_stop(&job->copy);
     own_redis_stop(&job->cluster);
-    if (job->scratch) nftw(job->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    free(job->scratch);
+    workspace_close(&job->scratch);
     free(job->copy_prefix);
     return result;
 }
@@ -187,10 +174,11 @@ json_t *backup_run(const json_t *arguments, struct admin *admin, struct problem 
     bool done = (job.force || access(job.file, F_OK) != 0 ||
                  fail(problem, "%s exists. Pass --force to replace it", job.file)) &&
                 has_a_source(&job) && own_redis_of_cluster(&job.cluster, job.settings, problem) &&
-                make_scratch(&job, job.file);
-    char *dump = text_format("%s/dump.rdb", done ? job.scratch : "");
-    done = done && fetch_snapshot(&job, dump) && own_redis_of_dump(&job.copy, job.settings, job.scratch, problem) &&
-           keep_only_ours(&job) && is_whole(&job) && for_each_page(&job, &job.copy.admin, count_ours) &&
+                workspace_open(&job.scratch, job.file, problem);
+    char *dump = text_format("%s/dump.rdb", done ? job.scratch.path : "");
+    done = done && fetch_snapshot(&job, dump) &&
+           own_redis_of_dump(&job.copy, job.settings, job.scratch.path, problem) && keep_only_ours(&job) &&
+           is_whole(&job) && for_each_page(&job, &job.copy.admin, count_ours) &&
            (job.keys || fail(problem, "no key starts with \"%s\". Check --prefix", job.copy_prefix)) &&
            end_sessions(&job) && save_labelled(&job) &&
            ((chmod(dump, S_IRUSR | S_IWUSR) == 0 && rename(dump, job.file) == 0) ||
@@ -206,10 +194,10 @@ static bool open_backup(struct job *job) {
         free(file);
         return false;
     }
-    bool opened = make_scratch(job, P_tmpdir "/gatehold-restore");
-    char *dump = text_format("%s/dump.rdb", opened ? job->scratch : "");
+    bool opened = workspace_open(&job->scratch, P_tmpdir "/gatehold-restore", job->problem);
+    char *dump = text_format("%s/dump.rdb", opened ? job->scratch.path : "");
     opened = opened && (symlink(file, dump) == 0 || fail(job->problem, "cannot write %s: %s", dump, strerror(errno))) &&
-             own_redis_of_dump(&job->copy, job->settings, job->scratch, job->problem) &&
+             own_redis_of_dump(&job->copy, job->settings, job->scratch.path, job->problem) &&
              admin_done(admin_redis(&job->copy.admin, job->problem, "SELECT 1"));
     free(dump);
     free(file);

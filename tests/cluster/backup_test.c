@@ -2,6 +2,8 @@
 #include "tests/support/suite.h"
 #include "tests/support/up.h"
 
+#include <glob.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -68,5 +70,28 @@ START_TEST(nothing_is_overwritten_unasked_or_by_a_damaged_backup) {
 }
 END_TEST
 
-SUITE("backup", a_backup_of_a_running_cluster_brings_back_that_instant_elsewhere,
+static size_t count_files(const char *pattern) {
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0) return 0;
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+START_TEST(an_interrupted_backup_leaves_no_copy_behind) {
+    struct cluster *cluster = start();
+    const char *file = TEXT(cluster, "%s/backup", cluster->dir), *left = TEXT(cluster, "%s*", file);
+    redis_text(cluster, "CONFIG SET repl-diskless-sync-delay 600");
+    struct command backup = SPAWN(cluster, GATEHOLD_PROGRAM, "backup", file, "--config", cluster->config);
+    AWAIT(cluster, *redis_text(cluster, "CLIENT LIST TYPE replica"));
+    ck_assert_uint_eq(count_files(left), 1);
+    kill(backup.process.pid, SIGKILL);
+    command_finish(backup);
+    AWAIT(cluster, count_files(left) == 0);
+    cluster_end(cluster);
+}
+END_TEST
+
+SUITE("backup", an_interrupted_backup_leaves_no_copy_behind,
+      a_backup_of_a_running_cluster_brings_back_that_instant_elsewhere,
       nothing_is_overwritten_unasked_or_by_a_damaged_backup)
