@@ -1,12 +1,13 @@
 #include "common/settings.h"
 
+#include "common/text.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <ini.h>
 #include <string.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define VARIABLE_PREFIX "GATEHOLD_"
 enum { KEY_MAX = 64, SECRET_MAX = 4096, INI_LINE_MAX = 4096, INI_LINES_MAX = 10000 };
 
@@ -94,10 +95,9 @@ static bool assign_from_file(const struct option_row *row, void *values, const c
     if (size == sizeof secret) return fail(problem, "%s is too long for a secret", path);
     while (size && isspace((unsigned char)secret[size - 1])) size--;
     secret[size] = 0;
-    const char *start =
-        secret + (strncmp(secret, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK));
-    while (isspace((unsigned char)*start)) start++;
     if (strlen(secret) != size) return fail(problem, "%s is not UTF-8 text. Is it UTF-16?", path);
+    const char *start = text_after_mark(secret);
+    while (isspace((unsigned char)*start)) start++;
     return *start ? option_assign(row, values, start, problem) : fail(problem, "%s is empty", path);
 }
 

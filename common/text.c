@@ -19,6 +19,11 @@ static bool steers_output(utf8proc_int32_t point) {
            property->category == UTF8PROC_CATEGORY_ZP;
 }
 
+const char *text_after_mark(const char *text) {
+    static const char mark[] = "\xef\xbb\xbf";
+    return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}
+
 void text_append_printable(struct buffer *out, const char *text) {
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         utf8proc_int32_t point = 0;

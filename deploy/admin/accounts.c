@@ -12,11 +12,10 @@ enum { PASSWORD_MAX = 1024 };
 
 /* The first line of standard input, without what editors put around it. The caller frees it. */
 static char *read_line(void) {
-    static const char mark[] = "\xef\xbb\xbf";
     char line[2 * PASSWORD_MAX] = "";
     if (!fgets(line, sizeof line, stdin)) *line = 0;
     line[strcspn(line, "\r\n")] = 0;
-    return must(strdup(strncmp(line, mark, strlen(mark)) == 0 ? line + strlen(mark) : line));
+    return must(strdup(text_after_mark(line)));
 }
 
 static char *read_unseen(const char *question) {

@@ -145,8 +145,7 @@ static const char *read_source(struct content *content, const char *file, struct
     if (is_read && text.size > FILE_BYTES_MAX)
         is_read = fail(problem, "%s: it is over %d MiB", file, FILE_BYTES_MAX >> 20);
     if (is_read && !text_is_valid(text.data, text.size)) is_read = fail(problem, "%s: it is not saved as UTF-8", file);
-    if (!is_read) return NULL;
-    return strncmp(source, "\xef\xbb\xbf", 3) == 0 ? source + 3 : source;
+    return is_read ? text_after_mark(source) : NULL;
 }
 
 static void run_file(lua_State *lua, const char *file, int results) {

@@ -1,5 +1,7 @@
 #include "world/map/tiled/document.h"
 
+#include "common/text.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,7 +59,7 @@ static json_t *parse(struct reader *reader, const char *text, size_t size) {
         refuse_line(reader, 0, "this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
         return NULL;
     }
-    if (!strncmp(text, "\xef\xbb\xbf", 3)) text += 3;
+    text = text_after_mark(text);
     unsigned line = 1;
     for (; *text && strchr(BLANKS, *text); text++) line += *text == '\n';
     if (*text == '<') return xml_to_tree(reader, text, end - text, line);
