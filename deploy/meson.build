@@ -1,4 +1,4 @@
-cli_dependencies = [common, client, libm, openssl, dependency('libwebsockets')]
+cli_dependencies = [common, client, libm, dependency('libwebsockets')]
 cli_library = static_library('cli',
   'admin/accounts.c',
   'admin/history.c',

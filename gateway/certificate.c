@@ -27,6 +27,10 @@ static int present(SSL *tls, void *context) {
     return key_pair_present(&certificate->pair, tls);
 }
 
+const char *certificate_key_path(const struct certificate *certificate) {
+    return certificate->pair.key_path;
+}
+
 void certificate_install(struct certificate *certificate, SSL_CTX *tls) {
     SSL_CTX_set_cert_cb(tls, present, certificate);
     SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);

@@ -9,6 +9,8 @@
 struct certificate;
 struct certificate *certificate_open(uv_loop_t *loop, const struct settings *settings, struct problem *problem);
 
+const char *certificate_key_path(const struct certificate *certificate);
+
 /* Makes `tls` present it, with our choice of versions and ciphers. */
 void certificate_install(struct certificate *certificate, SSL_CTX *tls);
 

@@ -317,7 +317,7 @@ static bool start_library(struct web *web, const struct settings *settings) {
     if (web->certificate) {
         info.options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
         info.ssl_cert_filepath = settings->tls_certificate;
-        info.ssl_private_key_filepath = *settings->tls_key ? settings->tls_key : settings->tls_certificate;
+        info.ssl_private_key_filepath = certificate_key_path(web->certificate);
     }
     lws_set_log_level(LLL_ERR, log_library);
     return (web->context = lws_create_context(&info)) && (web->host = lws_create_vhost(web->context, &info));
