@@ -177,13 +177,16 @@ end
 ---@param wish {map: string, table: string}?
 ---@param connection string? The number of a connection that is new.
 local function answer_with_route(dbid, character, session, wish, connection)
-  if not (session and HELD[session.state] and lib.is_alive(session.shard)) then
+  local is_held = session and HELD[session.state] and lib.is_alive(session.shard)
+  if not is_held then
     local refusal
     session, refusal = route(dbid, character, session, wish)
     if not session then return refusal end
   end
-  redis.call('HSET', lib.key('character', dbid), 'epoch', character.epoch, 'session', character.session,
-    'connections', connection or character.connections)
+  if connection or not is_held then
+    redis.call('HSET', lib.key('character', dbid), 'epoch', character.epoch, 'session', character.session,
+      'connections', connection or character.connections)
+  end
   return { 'result', 'ok', 'dbid', dbid, 'session', character.session, 'epoch', character.epoch,
     'shard', session.shard:sub(7), 'world', session.world, 'map', session.map, 'table', session.table,
     'connection', connection or '0', 'wish_map', wish and wish.map or '' }
