@@ -29,8 +29,11 @@ bool workspace_open(struct workspace *workspace, const char *beside, struct prob
     sigprocmask(SIG_SETMASK, &all, &before);
     if (mkdtemp(pattern) && (workspace->path = realpath(pattern, NULL))) {
         if (pipe2(ends, O_CLOEXEC) != 0 || (workspace->janitor = fork()) < 0) abort();
-        close(ends[workspace->janitor == 0]);
-        if (!workspace->janitor) clear_up_after(ends[0], workspace->path);
+        if (!workspace->janitor) {
+            close(ends[1]);
+            clear_up_after(ends[0], workspace->path);
+        }
+        close(ends[0]);
         workspace->lifeline = ends[1];
     } else {
         fail(problem, "cannot write beside %s: %s", beside, strerror(errno));

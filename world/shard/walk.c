@@ -17,19 +17,22 @@ enum path_result walk_plan(const struct entity *entity, struct tile goal, uint32
     return result;
 }
 
+static void list_if_walking(struct entity *entity) {
+    if (!is_walking(entity) || entity->is_listed_walking) return;
+    entity->is_listed_walking = true;
+    uid_list_add(&entity->world->walkers, entity->uid);
+}
+
 void walk_along(struct entity *entity, struct path *path) {
     const struct path old = entity->path;
     entity->path = *path;
     *path = old;
-    if (is_walking(entity) && !entity->is_listed_walking) {
-        entity->is_listed_walking = true;
-        uid_list_add(&entity->world->walkers, entity->uid);
-    }
+    list_if_walking(entity);
 }
 
 enum path_result walk_to(struct entity *entity, struct tile goal, uint32_t effort) {
     enum path_result result = walk_plan(entity, goal, effort, &entity->path);
-    if (result == PATH_FOUND) walk_along(entity, &entity->path);
+    if (result == PATH_FOUND) list_if_walking(entity);
     return result;
 }
 
